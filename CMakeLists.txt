@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.24)
+project(pyhybrid LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-Wall -Wextra)
+include_directories(csrc)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(OpenMP COMPONENTS CXX)
+include(cmake/torch.cmake)
+
+# Each operator is a folder: op.cpp talks to torch, and *_cpu.cpp are kernels free of it.
+file(GLOB operator_sources CONFIGURE_DEPENDS csrc/*/op.cpp csrc/torch/*.cpp)
+file(GLOB kernel_sources CONFIGURE_DEPENDS csrc/*/*_cpu.cpp)
+
+add_library(pyhybrid_ops SHARED ${operator_sources})
+target_link_libraries(pyhybrid_ops PRIVATE torch::cpu $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+target_precompile_headers(pyhybrid_ops PRIVATE csrc/torch/headers.h)
+target_compile_options(pyhybrid_ops PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(pyhybrid_ops PROPERTIES INSTALL_RPATH "$ORIGIN/../torch/lib")
+
+# The kernels are compiled once per instruction set, and one is chosen at run time. Keep the
+# portable set first: of an inline function that both emit, the linker keeps the first copy.
+function(add_kernels isa)
+  add_library(kernels_${isa} OBJECT ${kernel_sources})
+  target_compile_definitions(kernels_${isa} PRIVATE PYHYBRID_ISA=${isa})
+  target_compile_options(kernels_${isa} PRIVATE -fno-math-errno -ffp-contract=fast ${ARGN})
+  target_link_libraries(pyhybrid_ops PRIVATE kernels_${isa})
+endfunction()
+add_kernels(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernels(avx2 -mavx2 -mfma -mpopcnt -mbmi -mbmi2)
+  target_compile_definitions(pyhybrid_ops PRIVATE PYHYBRID_HAS_AVX2)
+endif()
+
+pybind11_add_module(_native NO_EXTRAS csrc/python/module.cpp)
+target_compile_definitions(_native PRIVATE PYHYBRID_TORCH_VERSION="${TORCH_MINOR_VERSION}")
+
+install(TARGETS pyhybrid_ops _native LIBRARY DESTINATION pyhybrid)

@@ -1,0 +1,4 @@
+// What only Python needs from C++. It is free of torch, so it loads under any torch version.
+#include <pybind11/pybind11.h>
+
+PYBIND11_MODULE(_native, module) { module.attr("torch_version") = PYHYBRID_TORCH_VERSION; }

@@ -1,0 +1,6 @@
+// The torch headers that operators use, gathered here to be precompiled.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/empty.h>
+#include <torch/library.h>

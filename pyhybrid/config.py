@@ -1,0 +1,81 @@
+"""Every setting, with its type, default and meaning.
+
+These are plain dataclasses, so that `pyhybrid.nn` needs no validation library.
+`pyhybrid.settings` checks a user's values against them.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+def setting(default: Any, description: str, **limits: float) -> Any:
+    """A field; `limits` are pydantic's: ge, gt, le and lt."""
+    return field(default=default, metadata={"description": description, **limits})
+
+
+@dataclass(frozen=True)
+class TargetConfig:
+    name: str = field(metadata={"description": "A column, or a key or per-atom array of a frame."})
+    weight: float = setting(1.0, "Its share of the loss.", gt=0)
+    readout: Literal["auto", "sum", "mean"] = setting(
+        "auto",
+        "How atoms add up to a graph target: `sum` if it grows with size, else `mean`. "
+        "`auto` takes the one whose fit to the training set's compositions is better.",
+    )
+
+
+@dataclass(frozen=True)
+class InputConfig:
+    smiles_column: str | None = setting(None, "By default the column called `smiles`, in any case.")
+    cutoff: float = setting(5.0, "Atoms of a structure within this many Å are neighbours.", gt=0)
+    validation_fraction: float = setting(0.1, "Used when there is no `split` column.", gt=0, lt=1)
+    test_fraction: float = setting(0.1, "Used when there is no `split` column.", ge=0, lt=1)
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    scheme: Literal[1, 2, 3, 4] = setting(
+        2, "1: message passing alone; 2: with encoders; 3: with attention; 4: with both."
+    )
+    conv: str | None = setting(None, "By default `painn` with coordinates and `pna` without.")
+    layers: int = setting(4, "Blocks in the trunk.", ge=1, le=100)
+    hidden: int = setting(64, "Channels per atom.", ge=2, le=4096)
+    heads: int = setting(4, "Attention heads; they must divide `hidden`.", ge=1)
+    edge_embed_dim: int = setting(
+        8, "Channels of the edge embedding; 0 passes on the raw edge features alone.", ge=0, le=4096
+    )
+    dropout: float = setting(0.0, "On the output of each branch of a block.", ge=0, lt=1)
+    encoders: tuple[str, ...] | None = setting(
+        None, "Any of `chemical`, `topological` and `laplacian`, in place of the scheme's."
+    )
+    eigenvectors: int = setting(5, "Laplacian eigenvectors per graph.", ge=1, le=64)
+    signed_eigenvectors: bool = setting(
+        False, "Raw eigenvectors with random sign flips. Predictions then depend on atom order."
+    )
+    radial_basis: int = setting(20, "Functions that expand a distance, in PaiNN.", ge=1, le=256)
+
+    @property
+    def attention(self) -> bool:
+        return self.scheme >= 3
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    epochs: int = setting(100, "The most passes over the training set.", ge=1)
+    batch_size: int = setting(64, "Graphs per step, over all ranks together.", ge=1)
+    learning_rate: float = setting(2e-3, "AdamW's peak rate.", gt=0)
+    weight_decay: float = setting(0.01, "AdamW's decay.", ge=0)
+    loss: Literal["mae", "mse", "huber"] = setting("mae", "Taken on standardised targets.")
+    gradient_clip: float = setting(1.0, "The largest gradient norm.", gt=0)
+    patience: int = setting(30, "Stop after this many epochs with no better validation loss.", ge=1)
+
+
+@dataclass(frozen=True)
+class Config:
+    data: str | None = setting(None, "A SMILES table, an extended XYZ file or a store.")
+    targets: tuple[TargetConfig, ...] = setting((), "What to learn: names, or the entries below.")
+    out: str | None = setting(None, "The run folder; by default a new one under `runs/`.")
+    seed: int = setting(0, "Seeds the split, the weights and the batch order.", ge=0, lt=2**32)
+    input: InputConfig = InputConfig()
+    model: ModelConfig = ModelConfig()
+    training: TrainingConfig = TrainingConfig()

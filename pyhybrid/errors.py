@@ -1,0 +1,17 @@
+"""The error for faults that the user can mend, and its wording."""
+
+import difflib
+from collections.abc import Collection
+
+
+class InputError(ValueError):
+    """Bad data or settings. The message is one line; commands print it without a traceback."""
+
+
+def unknown_choice(kind: str, name: str, choices: Collection[str]) -> InputError:
+    """An error such as "unknown target 'lgp'; did you mean 'logp'? (choices: logp, sas)"."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.4)
+    hint = f"; did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    listed = ", ".join(list(choices)[:20]) + (", ..." if len(choices) > 20 else "")
+    return InputError(f"unknown {kind} {name!r}{hint} (choices: {listed or 'none'})")
