@@ -1,0 +1,46 @@
+"""Times rivals side by side, and prints their ratios."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One printed line. `unit` is "s" for seconds or "B" for bytes."""
+
+    work: str
+    baseline_name: str
+    baseline: float
+    ours: float
+    target: float
+    unit: str = "s"
+
+    def __str__(self) -> str:
+        scale, unit = (1e3, "ms") if self.unit == "s" else (1e-6, "MB")
+        ratio = self.baseline / self.ours
+        cells = (
+            self.work,
+            self.baseline_name,
+            f"{self.baseline * scale:.4g} {unit}",
+            f"{self.ours * scale:.4g} {unit}",
+            f"{ratio:.1f}x",
+            f"{self.target:g}x" + ("" if ratio >= self.target else " (missed)"),
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+HEADER = "| Work | Baseline | Baseline's | Ours | Ratio | Target |\n|---|---|---|---|---|---|"
+
+
+def time_in_turns(rivals: dict[str, Callable[[], object]], rounds: int = 9) -> dict[str, float]:
+    """Median seconds per call. Rivals take turns, so that the machine's drift meets all alike."""
+    samples: dict[str, list[float]] = {name: [] for name in rivals}
+    for round_number in range(rounds + 1):
+        for name, call in rivals.items():
+            start = time.perf_counter()
+            call()
+            if round_number > 0:  # the first round warms up
+                samples[name].append(time.perf_counter() - start)
+    return {name: statistics.median(seconds) for name, seconds in samples.items()}
