@@ -33,4 +33,27 @@ struct Matrix {
 template <class T>
 using Input = Matrix<const std::type_identity_t<T>>;
 
+// An argument of a differentiable operator. `grad` is set in a backward pass that wants it, and
+// the kernel then fills all of it.
+template <class T>
+struct Operand {
+  Input<T> value;
+  Matrix<T> grad;
+};
+
+// The result: the forward pass fills `value`, and the backward pass reads `grad`.
+template <class T>
+struct Result {
+  Matrix<T> value;
+  Input<T> grad;
+};
+
+// The two passes of the operator whose arguments are an `Arguments<T>`.
+#define PYHYBRID_DECLARE_KERNEL(Kernel, Arguments) \
+  template <Isa, class T>                          \
+  struct Kernel {                                  \
+    static void forward(const Arguments<T>&);      \
+    static void backward(const Arguments<T>&);     \
+  }
+
 }  // namespace pyhybrid

@@ -29,7 +29,7 @@ class Partition {
       Index low = bounds_.back(), high = items;
       while (low < high) {
         const Index middle = (low + high) / 2;
-        work_before(middle) < total / parts * part ? low = middle + 1 : high = middle;
+        work_before(middle) < total / parts* part ? low = middle + 1 : high = middle;
       }
       bounds_.push_back(low);
     }

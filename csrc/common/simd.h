@@ -119,14 +119,19 @@ PYHYBRID_INLINE inline void for_vectors(Index width, Body body) {
   if (offset < width) body(offset, (width - offset) & (kLanes<T> - 1));
 }
 
+template <class Mask, class V>
+inline V where(Mask mask, V a, V b) {
+  return mask ? a : b;
+}
+
 template <class V>
 inline V vmin(V a, V b) {
-  return a < b ? a : b;
+  return where(a < b, a, b);
 }
 
 template <class V>
 inline V vmax(V a, V b) {
-  return a > b ? a : b;
+  return where(a > b, a, b);
 }
 
 template <class V>

@@ -1,5 +1,18 @@
 """Native operators, usable in any torch model, in TorchScript and under `torch.compile`."""
 
+from pyhybrid.ops.attention import segment_attention
+from pyhybrid.ops.dense import append_lengths, degree_linear, gate_vectors, layer_norm, linear
 from pyhybrid.ops.library import LIBRARY_PATH
+from pyhybrid.ops.messages import painn_messages, pna_messages
 
-__all__ = ["LIBRARY_PATH"]
+__all__ = [
+    "LIBRARY_PATH",
+    "append_lengths",
+    "degree_linear",
+    "gate_vectors",
+    "layer_norm",
+    "linear",
+    "painn_messages",
+    "pna_messages",
+    "segment_attention",
+]

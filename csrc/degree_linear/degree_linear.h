@@ -1,0 +1,22 @@
+// PNA's linear layer on [x, s₁ m, s₂ m, s₃ m, s₄ m], where m holds a node's aggregated messages.
+// With d its degree, the scalers s are 1, log(d + 1) / mean_log_degree, the inverse of that, and
+// d / mean_degree. They are folded into one weight per degree, so the wide input never exists.
+#pragma once
+
+#include "common/matrix.h"
+
+namespace pyhybrid {
+
+inline constexpr Index kScalers = 4;
+
+template <class T>
+struct DegreeLinearArguments {
+  Operand<T> x, messages, weight, bias;
+  const Index* offsets;  // node i has the degree offsets[i + 1] - offsets[i]
+  double mean_log_degree, mean_degree;
+  Result<T> out;
+};
+
+PYHYBRID_DECLARE_KERNEL(DegreeLinear, DegreeLinearArguments);
+
+}  // namespace pyhybrid

@@ -1,0 +1,37 @@
+#include "degree_linear/degree_linear.h"
+#include "torch/operator.h"
+
+namespace pyhybrid {
+namespace {
+
+enum { kX, kMessages, kWeight, kBias, kOffsets, kMeanLogDegree, kMeanDegree };
+
+const bool kDefined = define({
+    "degree_linear",
+    "Tensor x, Tensor messages, Tensor weight, Tensor bias, Tensor offsets, "
+    "float mean_log_degree, float mean_degree",
+    [](const Call& call) -> Shape {
+      const Tensor x = call[kX], messages = call[kMessages], weight = call[kWeight];
+      check_shape("x", x, {kAny, kAny}, x.scalar_type());
+      check_shape("messages", messages, {x.sym_size(0), kAny}, x.scalar_type());
+      check_shape("weight", weight, {kAny, x.sym_size(1) + messages.sym_size(1) * kScalers},
+                  x.scalar_type());
+      check_shape("bias", call[kBias], {weight.sym_size(0)}, x.scalar_type());
+      check_shape("offsets", call[kOffsets], {x.sym_size(0) + 1}, at::kLong);
+      return {x.sym_size(0), weight.sym_size(0)};
+    },
+    on_cpu<DegreeLinear>([]<class T>(const Call& call) -> DegreeLinearArguments<T> {
+      check_offsets("offsets", call[kOffsets], call.indices(kOffsets)[call[kX].size(0)]);
+      return {call.operand<T>(kX),
+              call.operand<T>(kMessages),
+              call.operand<T>(kWeight),
+              call.operand<T>(kBias),
+              call.indices(kOffsets),
+              call.arguments[kMeanLogDegree].toDouble(),
+              call.arguments[kMeanDegree].toDouble(),
+              call.result<T>()};
+    }),
+});
+
+}  // namespace
+}  // namespace pyhybrid

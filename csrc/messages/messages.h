@@ -1,0 +1,27 @@
+// Message passing in one pass: gather, filter, combine and reduce, with no edges-by-width tensor.
+//
+// Every convolution starts from the filter `edges weightᵀ`, of one or more parts of `width`
+// channels. What it then does with the filter is its rule: a header in this folder.
+#pragma once
+
+#include "common/matrix.h"
+
+namespace pyhybrid {
+
+enum class Rule { pna, painn };
+
+template <class T>
+struct MessageArguments {
+  Rule rule;
+  Operand<T> nodes, vectors;   // a row per node; `vectors` may be absent
+  Operand<T> edges, geometry;  // a row per edge; `geometry` may be absent
+  Operand<T> weight;           // [parts * width, edge features]
+  const Index* senders;        // of each edge
+  const Index* offsets;        // node i receives the edges [offsets[i], offsets[i + 1])
+  Index width;
+  Result<T> out;
+};
+
+PYHYBRID_DECLARE_KERNEL(Messages, MessageArguments);
+
+}  // namespace pyhybrid

@@ -1,0 +1,16 @@
+// Layer normalisation of each row, as torch's with its default epsilon.
+#pragma once
+
+#include "common/matrix.h"
+
+namespace pyhybrid {
+
+template <class T>
+struct NormArguments {
+  Operand<T> x, weight, bias;  // [rows, width], [width], [width]
+  Result<T> out;
+};
+
+PYHYBRID_DECLARE_KERNEL(Norm, NormArguments);
+
+}  // namespace pyhybrid

@@ -1,0 +1,93 @@
+// Turns a kernel into a differentiable torch operator.
+//
+// `pyhybrid::NAME(arguments) -> Tensor` comes with
+// `pyhybrid::NAME_backward(Tensor grad, arguments, int[] wanted) -> Tensor[]`, which returns the
+// gradients of the arguments at the positions `wanted`. Backward passes recompute what they need
+// from the arguments. Shape functions and autograd, to second order, are the same for all.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/matrix.h"
+#include "torch/support.h"
+
+namespace pyhybrid {
+
+// One call of either pass. Arguments are addressed by their position in the forward schema.
+struct Call {
+  std::vector<c10::IValue> arguments;
+  std::vector<Tensor> gradients;  // by position; defined where wanted
+  Tensor out;                     // the result, or in the backward pass its gradient
+  bool backward = false;
+
+  // Undefined if the argument is None.
+  Tensor operator[](size_t position) const {
+    return arguments[position].isNone() ? Tensor() : arguments[position].toTensor();
+  }
+
+  const Index* indices(size_t position) const { return (*this)[position].const_data_ptr<Index>(); }
+
+  template <class T>
+  Operand<T> operand(size_t position) const {
+    return {view<const T>((*this)[position]), view<T>(gradients[position])};
+  }
+
+  template <class T>
+  Result<T> result() const {
+    return backward ? Result<T>{{}, view<const T>(out)} : Result<T>{view<T>(out), {}};
+  }
+
+ private:
+  // A vector is one row; otherwise all dimensions after the first make up a row.
+  template <class T>
+  static Matrix<T> view(const Tensor& tensor) {
+    if (!tensor.defined()) return {};
+    T* data = static_cast<T*>(const_cast<void*>(tensor.const_data_ptr()));
+    if (tensor.dim() == 1) return {data, 1, tensor.size(0)};
+    return {data, tensor.size(0), c10::multiply_integers(tensor.sizes().slice(1)),
+            tensor.stride(0)};
+  }
+};
+
+using Shape = std::vector<c10::SymInt>;
+
+struct Operator {
+  std::string name, arguments;
+  // Checks shapes and types without reading values, and returns the shape of the result. The
+  // first argument sets its type.
+  std::function<Shape(const Call&)> shape;
+  std::function<void(const Call&)> cpu;
+};
+
+// Registers both passes with torch, and returns true, to initialise a constant with.
+bool define(const Operator& op);
+
+// Registers the derivatives of an operator that `define` has declared.
+void define_autograd(torch::Library& library, const std::string& name);
+
+// While one lives on a thread, complex tensors stand for dual numbers there.
+struct DualMode {
+  DualMode() { active = true; }
+  ~DualMode() { active = false; }
+  static inline thread_local bool active = false;
+};
+
+// An `Operator::cpu` that runs `Kernel` on the arguments that `gather.operator()<T>(call)` makes.
+template <template <Isa, class> class Kernel, class Gather>
+auto on_cpu(Gather gather) {
+  return [gather](const Call& call) {
+    const auto run = [&]<Isa isa, class T>() {
+      const auto arguments = gather.template operator()<T>(call);
+      call.backward ? Kernel<isa, T>::backward(arguments) : Kernel<isa, T>::forward(arguments);
+    };
+    if (!DualMode::active) return dispatch(call[0], run);
+    dispatch([&]<Isa isa>() {
+      call[0].scalar_type() == at::kComplexFloat ? run.template operator()<isa, Dual<float>>()
+                                                 : run.template operator()<isa, Dual<double>>();
+    });
+  };
+}
+
+}  // namespace pyhybrid

@@ -1,0 +1,45 @@
+"""Operators on each node by itself."""
+
+import torch
+from torch import Tensor
+
+import pyhybrid.ops.library  # noqa: F401
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, activate: bool = False) -> Tensor:
+    """`f(x) @ weight.T + bias` for `x` [N, in], where f is SiLU if `activate`."""
+    return torch.ops.pyhybrid.linear(x, weight, bias, activate)
+
+
+def layer_norm(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """Torch's layer normalisation of the rows of `x` [N, width]."""
+    return torch.ops.pyhybrid.layer_norm(x, weight, bias)
+
+
+def degree_linear(
+    x: Tensor,
+    messages: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    offsets: Tensor,
+    mean_log_degree: float,
+    mean_degree: float,
+) -> Tensor:
+    """PNA's linear layer on `[x, m, a m, m / a, l m]`, without building that input.
+
+    For a node of degree d = `offsets.diff()`, m is its row of `messages`,
+    a = log(d + 1) / `mean_log_degree` and l = d / `mean_degree`.
+    """
+    return torch.ops.pyhybrid.degree_linear(
+        x, messages, weight, bias, offsets, mean_log_degree, mean_degree
+    )
+
+
+def append_lengths(mixed: Tensor, scalars: Tensor) -> Tensor:
+    """`[scalars, |v|]` [N, 2 width], for `mixed` = `[u, v]` [N, 3, 2 width]."""
+    return torch.ops.pyhybrid.append_lengths(mixed, scalars)
+
+
+def gate_vectors(mixed: Tensor, gates: Tensor) -> Tensor:
+    """`[a + b <u, v>, c u]` [N, 4 width], for `mixed` = `[u, v]` and `gates` = `[a, b, c]`."""
+    return torch.ops.pyhybrid.gate_vectors(mixed, gates)
