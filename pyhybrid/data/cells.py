@@ -1,0 +1,58 @@
+"""Numbers in text cells, as people and spreadsheets write them."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"}
+_POINT = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+
+
+def _tidy(cell: str) -> str:
+    return cell.strip().replace("\N{MINUS SIGN}", "-").replace("*^", "e")
+
+
+def is_number(cell: str) -> bool:
+    return bool(_POINT.fullmatch(_tidy(cell)) or _COMMA.fullmatch(_tidy(cell)))
+
+
+def may_be_grouped(cell: str) -> bool:
+    """Whether a mark in it may separate thousands, as in 1,234."""
+    return bool(_GROUPED.fullmatch(_tidy(cell)))
+
+
+class ColumnParser:
+    """Parses one column, block by block.
+
+    Commas are decimal if the cells that can be read in one way only, such as 0,5 against 0.5,
+    mostly have them.
+    """
+
+    def __init__(self) -> None:
+        self._votes_for_comma = 0
+
+    def parse(self, cells: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+        """The values, NaN for none, and the text of each cell that is neither number nor empty."""
+        tidied = {cell: _tidy(cell) for cell in set(cells)}
+        for text in tidied.values():
+            if not _GROUPED.fullmatch(text):
+                self._votes_for_comma += bool(_COMMA.fullmatch(text))
+                self._votes_for_comma -= "." in text and bool(_POINT.fullmatch(text))
+        values = {cell: self._value(text) for cell, text in tidied.items()}
+        texts = {
+            cell: cell.strip() if math.isnan(values[cell]) and text.lower() not in _MISSING else ""
+            for cell, text in tidied.items()
+        }
+        return np.array([values[cell] for cell in cells], float), [texts[cell] for cell in cells]
+
+    def _value(self, text: str) -> float:
+        if self._votes_for_comma > 0:
+            if "." in text and _GROUPED.fullmatch(text):
+                return math.nan
+            text = text.replace(",", ".")
+        value = float(text) if _POINT.fullmatch(text) else math.nan
+        return value if math.isfinite(value) else math.nan

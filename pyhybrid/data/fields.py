@@ -1,0 +1,44 @@
+"""Each field of a batch, declared once. G, N and E count graphs, nodes and edges."""
+
+from typing import Literal, NamedTuple
+
+import torch
+
+from pyhybrid.data.categories import ATOM_CATEGORIES, BOND_CATEGORIES
+
+Batch = dict[str, torch.Tensor]
+Level = Literal["graph", "node", "edge"]
+
+
+class Field(NamedTuple):
+    level: Level
+    dtype: str
+    meaning: str
+
+
+FIELDS = {
+    "ptr": Field("graph", "int64", "[G + 1]: graph g has the nodes ptr[g] to ptr[g + 1]"),
+    "edge_index": Field("edge", "int64", "[2, E]: sender, receiver; both ways, sorted by receiver"),
+    "numbers": Field("node", "uint8", "[N]: atomic numbers"),
+    # Molecules.
+    "atom_categories": Field("node", "int8", f"[N, 8]: {', '.join(ATOM_CATEGORIES)}"),
+    "bond_categories": Field("edge", "int8", f"[E, 3]: {', '.join(BOND_CATEGORIES)}"),
+    # Structures. All but the first are there only if some frame of the set is periodic.
+    "positions": Field("node", "float64", "[N, 3], in Å"),
+    "shifts": Field("edge", "float64", "[E, 3]: the edge is pos[sender] - pos[receiver] + shift"),
+    "cell": Field("graph", "float64", "[G, 3, 3]: lattice vectors as rows; zero if not periodic"),
+    "pbc": Field("graph", "uint8", "[G, 3]: 1 for each lattice vector that repeats"),
+    # Targets; NaN stands for a missing value.
+    "graph_labels": Field("graph", "float64", "[G, graph targets]"),
+    "atom_labels": Field("node", "float64", "[N, atom targets]"),
+}
+
+# An encoder's outputs are called node_<key> and edge_<key>.
+ENCODINGS = {
+    "node": Field("node", "float32", "[N, a]: an encoder's values for nodes"),
+    "edge": Field("edge", "float32", "[E, b]: an encoder's values for edges"),
+}
+
+
+def field(name: str) -> Field:
+    return FIELDS.get(name) or ENCODINGS[name.partition("_")[0]]

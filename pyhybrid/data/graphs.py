@@ -1,0 +1,112 @@
+"""A set of graphs held as columns, and the batches drawn from it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from pyhybrid import _native
+from pyhybrid.data.fields import Batch, Level, field
+
+
+class Graphs:
+    """`edges` [E, 2] holds (sender, receiver), numbered within each graph and sorted by receiver.
+
+    `columns` maps a field's name to its rows, one graph after another.
+    """
+
+    def __init__(
+        self,
+        node_counts: ArrayLike,
+        edge_counts: ArrayLike,
+        edges: np.ndarray,
+        columns: Mapping[str, np.ndarray],
+    ) -> None:
+        self.node_counts = np.asarray(node_counts, np.int64)
+        self.edge_counts = np.asarray(edge_counts, np.int64)
+        self.edges = np.ascontiguousarray(edges, np.int32)
+        self.columns = {
+            name: np.ascontiguousarray(values, field(name).dtype)
+            for name, values in columns.items()
+        }
+        self.offsets: dict[Level, np.ndarray] = {
+            "graph": np.arange(len(self) + 1),
+            "node": np.concatenate([[0], self.node_counts.cumsum()]),
+            "edge": np.concatenate([[0], self.edge_counts.cumsum()]),
+        }
+        for name, values in self.columns.items():
+            if len(values) != (rows := self.rows(field(name).level)):
+                raise ValueError(f"{name} has {len(values)} rows, not {rows}")
+
+    def __len__(self) -> int:
+        return len(self.node_counts)
+
+    @property
+    def geometric(self) -> bool:
+        return "positions" in self.columns
+
+    @property
+    def periodic(self) -> bool:
+        return "cell" in self.columns
+
+    def rows(self, level: Level) -> int:
+        return int(self.offsets[level][-1])
+
+    def batch(self, indices: ArrayLike) -> Batch:
+        indices = np.asarray(indices)
+        ptr, edge_index = _native.join_graphs(
+            self.edges, self.offsets["node"], self.offsets["edge"], indices
+        )
+        arrays = {"ptr": ptr, "edge_index": edge_index, **self._gather(indices)}
+        return {name: torch.from_numpy(values) for name, values in arrays.items()}
+
+    def batches(
+        self, indices: ArrayLike | None = None, max_nodes: int = 4096, max_edges: int = 131072
+    ) -> Iterator[Batch]:
+        """The graphs in order, in batches within both bounds; a larger graph comes alone."""
+        chosen = np.arange(len(self)) if indices is None else np.asarray(indices, np.int64)
+        nodes = np.concatenate([[0], self.node_counts[chosen].cumsum()])
+        edges = np.concatenate([[0], self.edge_counts[chosen].cumsum()])
+        start = 0
+        while start < len(chosen):
+            past = min(
+                int(nodes.searchsorted(nodes[start] + max_nodes, "right")),
+                int(edges.searchsorted(edges[start] + max_edges, "right")),
+            )
+            stop = max(past - 1, start + 1)
+            yield self.batch(chosen[start:stop])
+            start = stop
+
+    def subset(self, indices: np.ndarray) -> "Graphs":
+        edges = _native.gather_rows(self.edges, self.offsets["edge"], indices)
+        return Graphs(
+            self.node_counts[indices], self.edge_counts[indices], edges, self._gather(indices)
+        )
+
+    def with_columns(self, columns: Mapping[str, np.ndarray]) -> "Graphs":
+        return Graphs(self.node_counts, self.edge_counts, self.edges, {**self.columns, **columns})
+
+    def _gather(self, indices: np.ndarray) -> dict[str, np.ndarray]:
+        return {
+            name: _native.gather_rows(values, self.offsets[field(name).level], indices)
+            for name, values in self.columns.items()
+        }
+
+
+def concatenate(parts: Sequence[Graphs]) -> Graphs:
+    """Join sets. One that lacks a column, as a molecule lacks a cell, gets zeros."""
+    examples = {name: values for part in parts for name, values in part.columns.items()}
+
+    def column(part: Graphs, name: str) -> np.ndarray:
+        if name in part.columns:
+            return part.columns[name]
+        shape = (part.rows(field(name).level), *examples[name].shape[1:])
+        return np.zeros(shape, field(name).dtype)
+
+    return Graphs(
+        np.concatenate([part.node_counts for part in parts]),
+        np.concatenate([part.edge_counts for part in parts]),
+        np.concatenate([part.edges for part in parts]),
+        {name: np.concatenate([column(part, name) for part in parts]) for name in examples},
+    )

@@ -1,0 +1,78 @@
+"""The file that makes a folder a store, and says what is in it."""
+
+import dataclasses
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from pyhybrid.data.labels import LabelSummary
+from pyhybrid.errors import InputError
+
+MANIFEST = "pyhybrid.json"
+FORMAT_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Shard:
+    """What one process wrote: an ADIOS2 folder, at `path` within the store."""
+
+    path: str
+    blocks: int
+    checksums: dict[str, str]  # SHA-256 by file name.
+
+
+@dataclasses.dataclass(frozen=True)
+class Manifest:
+    source: str
+    settings: dict[str, Any]
+    periodic: bool
+    labels: dict[str, LabelSummary]
+    shards: list[Shard]
+
+
+def is_store(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_manifest(store: Path, manifest: Manifest) -> None:
+    content = {"version": FORMAT_VERSION, **dataclasses.asdict(manifest)}
+    (store / MANIFEST).write_text(json.dumps(content, indent=1), encoding="utf-8")
+
+
+def read_manifest(store: Path) -> Manifest:
+    """Read it and check the shards against it, since ADIOS2 may hang or crash on damaged files."""
+    if not is_store(store):
+        raise InputError(f"{store} is not a pyhybrid store: it has no {MANIFEST}")
+    try:
+        content = json.loads((store / MANIFEST).read_bytes())
+        if content["version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{store} has format version {content['version']}, but this pyhybrid reads up to "
+                f"{FORMAT_VERSION}; upgrade pyhybrid"
+            )
+        manifest = Manifest(
+            content["source"],
+            content["settings"],
+            content["periodic"],
+            {name: LabelSummary(**summary) for name, summary in content["labels"].items()},
+            [Shard(**shard) for shard in content["shards"]],
+        )
+        for shard in manifest.shards:
+            for name, expected in shard.checksums.items():
+                if checksum(store / shard.path / name) != expected:
+                    raise ValueError(f"{name} has changed")
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise damaged(store, error) from None
+    return manifest
+
+
+def damaged(store: Path, cause: Exception) -> InputError:
+    return InputError(f"{store} is damaged ({' '.join(str(cause).split())}); prepare it again")

@@ -1,0 +1,136 @@
+"""Turning a file into a store, at a given path or in the user's cache."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pyhybrid.config import InputConfig
+from pyhybrid.data.blocks import read_blocks
+from pyhybrid.data.encodings import EncodersFor, add_encodings
+from pyhybrid.data.labels import LabelReader
+from pyhybrid.data.manifest import Manifest, checksum, is_store, read_manifest, write_manifest
+from pyhybrid.data.readers import reader_for
+from pyhybrid.data.shards import StoredBlock, write_shard
+from pyhybrid.data.targets import resolve_targets
+from pyhybrid.errors import InputError
+from pyhybrid.files import atomic_path
+
+
+def prepare_store(
+    source: Path,
+    store: Path,
+    settings: InputConfig,
+    encoders_for: EncodersFor,
+    targets: Sequence[str] = (),
+) -> None:
+    """Write a store. An older one at that path is replaced once the new one is complete.
+
+    All labels are kept; `targets` are only checked, against the first block.
+    """
+    if os.path.lexists(store) and not is_store(store):
+        raise InputError(f"{store} exists and is not a pyhybrid store; choose another path")
+    if not store.exists():
+        _write(source, store, settings, encoders_for, targets)
+        return
+    store = store.resolve()
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=store.parent) as folder:
+        replacement = Path(folder, store.name)
+        _write(source, replacement, settings, encoders_for, targets)
+        store.rename(f"{replacement}.old")
+        replacement.rename(store)
+
+
+def cached_store(
+    source: Path, settings: InputConfig, encoders_for: EncodersFor, targets: Sequence[str] = ()
+) -> Path:
+    """The source if it is a store; else its store in the cache, prepared now if need be."""
+    if is_store(source) or (source.suffix == ".bp" and source.exists()):
+        return source
+    reader_for(source)
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pyhybrid")
+    store = cache / f"{_cache_key(source, settings, encoders_for)}.bp"
+    if store.exists():
+        try:
+            read_manifest(store)
+        except InputError:
+            shutil.rmtree(store, ignore_errors=True)
+        else:
+            return store
+    try:
+        _write(source, store, settings, encoders_for, targets)
+    except OSError:
+        # A folder is never renamed over another: of processes that race, the first one wins.
+        if not is_store(store):
+            raise
+    return store
+
+
+def _shaping(settings: InputConfig) -> dict[str, object]:
+    return {"smiles_column": settings.smiles_column, "cutoff": settings.cutoff}
+
+
+def _cache_key(source: Path, settings: InputConfig, encoders_for: EncodersFor) -> str:
+    try:
+        content = checksum(source)
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error.strerror}") from None
+    encoders = [[encoder.key for encoder in encoders_for(periodic)] for periodic in (False, True)]
+    # With this package's code in the key, a mended reader never meets its predecessor's output.
+    code = [checksum(path) for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    parts = [source.name, content, _shaping(settings), encoders, code]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def _write(
+    source: Path,
+    store: Path,
+    settings: InputConfig,
+    encoders_for: EncodersFor,
+    targets: Sequence[str],
+) -> None:
+    from tqdm import tqdm
+
+    label_reader = LabelReader(source)
+    periodic = False
+
+    def blocks(progress: tqdm) -> Iterator[StoredBlock]:
+        nonlocal periodic
+        first, graph_count, first_error = 1, 0, ""
+        for block in read_blocks(source, settings):
+            labels = label_reader.read(block, first)
+            if targets and not graph_count and len(block.graphs):
+                resolve_targets(str(source), targets, label_reader.summaries)
+            periodic |= block.graphs.periodic
+            records = first + np.array(block.usable, np.int64)
+            yield StoredBlock(
+                add_encodings(block.graphs, encoders_for(periodic), str(source), records),
+                records,
+                [block.records[i].name for i in block.usable],
+                labels,
+                [(first + i, error) for i, error in enumerate(block.errors) if error],
+            )
+            first += len(block.records)
+            graph_count += len(block.graphs)
+            first_error = first_error or block.errors[0]
+            progress.update(len(block.records))
+        if not graph_count:
+            raise InputError(f"{source} has no usable record; record 1: {first_error}")
+
+    with (
+        atomic_path(store) as scratch,
+        tqdm(desc=f"Reading {source.name}", unit=" records", disable=None, leave=False) as progress,
+    ):
+        # ADIOS2 chooses its engine by the suffix.
+        folder = scratch.with_name(f"{scratch.name}.bp")
+        shard = write_shard(folder, blocks(progress))
+        summaries = label_reader.summaries
+        write_manifest(
+            folder, Manifest(source.name, _shaping(settings), periodic, summaries, [shard])
+        )
+        folder.rename(scratch)
