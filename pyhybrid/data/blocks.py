@@ -84,7 +84,7 @@ def _build(records: Sequence[Record], geometric: bool, cutoff: float) -> Block:
 
         describe, join = molecules.describe, molecules.join
 
-    described = []
+    described: list[Any] = []
     errors = [record.error for record in records]
     for i, record in enumerate(records):
         if not record.error:

@@ -36,8 +36,9 @@ class Dataset:
         """Changes with the graphs, the targets' names and values, and the splits."""
         graphs = self.graphs
         digest = hashlib.sha256(json.dumps([self.graph_targets, self.atom_targets]).encode())
-        inputs = [graphs.columns[name] for name in FIELDS if name in graphs.columns]
-        for values in (graphs.node_counts, graphs.edges, *inputs, *self.splits.values()):
+        arrays: list[np.ndarray] = [graphs.node_counts, graphs.edges, *self.splits.values()]
+        arrays += [graphs.columns[name] for name in FIELDS if name in graphs.columns]
+        for values in arrays:
             digest.update(str(values.shape).encode())
             digest.update(values.ravel().data)
         return digest.hexdigest()
@@ -78,12 +79,13 @@ def load_dataset(
         given += [split_of(cells[i]) for i in kept]
         skipped += sorted([*block.skipped, *causes.items()])
 
-    if not names:
-        raise InputError(f"{source} has no usable record; record {skipped[0][0]}: {skipped[0][1]}")
     for name in targets:
         if not manifest.labels[name].numbers:
             raise InputError(f"{source}: target {name!r} has no values")
-    splits = make_splits(source, len(names), given if split_column else None, settings, seed)
+    try:
+        splits = make_splits(len(names), given if split_column else None, settings, seed)
+    except InputError as error:
+        raise InputError(f"{source}: {error}{_first_skipped(skipped)}") from None
     return Dataset(
         concatenate(parts),
         graph_targets,
@@ -94,6 +96,13 @@ def load_dataset(
         skipped,
         manifest.settings["cutoff"],
     )
+
+
+def _first_skipped(skipped: Sequence[tuple[int, str]]) -> str:
+    if not skipped:
+        return ""
+    record, cause = skipped[0]
+    return f"; {len(skipped)} skipped, the first is record {record}: {cause}"
 
 
 def _split_cells(block: StoredBlock, column: str | None) -> list[str]:

@@ -126,7 +126,7 @@ def _write(
         atomic_path(store) as scratch,
         tqdm(desc=f"Reading {source.name}", unit=" records", disable=None, leave=False) as progress,
     ):
-        # ADIOS2 chooses its engine by the suffix.
+        # ADIOS2 may add this suffix to a path that lacks it.
         folder = scratch.with_name(f"{scratch.name}.bp")
         shard = write_shard(folder, blocks(progress))
         summaries = label_reader.summaries

@@ -30,8 +30,12 @@ def write_shard(store: Path, blocks: Iterable[StoredBlock]) -> Shard:
     import adios2
 
     count = 0
+    adios = adios2.Adios()
+    io = adios.declare_io("shard")
+    io.set_engine("BP5")
+    io.set_parameter("Profile", "Off")
     try:
-        with adios2.Stream(str(store), "w") as stream:
+        with adios2.Stream(io, str(store), "w") as stream:
             for block in blocks:
                 for name, values in _variables(block).items():
                     if values.size:

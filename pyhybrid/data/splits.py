@@ -22,7 +22,7 @@ def split_of(cell: str) -> str:
 
 
 def make_splits(
-    source: str, count: int, given: Sequence[str] | None, settings: InputConfig, seed: int
+    count: int, given: Sequence[str] | None, settings: InputConfig, seed: int
 ) -> dict[str, np.ndarray]:
     """Sorted graph indices per split. `given` names each graph's split, if the file does."""
     if given is None:
@@ -44,6 +44,6 @@ def make_splits(
         splits[split], pool = pool[:size], pool[size:]
     if not len(pool):
         marked = "" if given is None else ", marked 'train',"
-        raise InputError(f"{source}: {available} usable record(s){marked} are too few to train on")
+        raise InputError(f"{available} usable record(s){marked} are too few to train on")
     splits["train"] = pool
     return {split: np.sort(splits[split]) for split in SPLITS}
