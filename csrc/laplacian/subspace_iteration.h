@@ -139,7 +139,7 @@ class Subspace {
 
 // Empty where the dense method is the cheaper: in small graphs, and for very many modes.
 inline std::optional<Modes> sparse_modes(const Component& graph, ModeRequest request) {
-  constexpr int kNodesPerVector = 16, kSpareVectors = 4, kRoundsPerWidth = 16;
+  constexpr int kNodesPerVector = 10, kSpareVectors = 4, kRoundsPerWidth = 16;
   int width = (request.count * 5 / 4 / Strip::kWidth + 2) * Strip::kWidth;
   const auto fits = [&] { return width * kNodesPerVector <= graph.size(); };
   if (!fits()) return std::nullopt;

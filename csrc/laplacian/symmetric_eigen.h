@@ -99,17 +99,16 @@ class SymmetricEigen {
     const Index stride = matrix_.stride;
     std::vector<double> scratch(3 * stride);
     double *v = scratch.data(), *w = v + stride, *product = w + stride;
+    const auto update = [=](double* target, double own_v, double own_w, Index at) PYHYBRID_INLINE {
+      const DoubleVec entries = load(target + at) - own_v * load(w + at) - own_w * load(v + at);
+      store(target + at, entries);
+      return entries;
+    };
     reflections_.reserve(size_);
     bool pending = false;
     for (int row = size_ - 1; row >= 0; --row) {
       double* u = matrix_[row];
-      const auto update = [=](double* target, int index, Index at) PYHYBRID_INLINE {
-        const DoubleVec entries =
-            load(target + at) - v[index] * load(w + at) - w[index] * load(v + at);
-        store(target + at, entries);
-        return entries;
-      };
-      for (Index at = 0; at <= row; at += kLanes<double>) update(u, row, at);
+      for (Index at = 0; at <= row; at += kLanes<double>) update(u, v[row], w[row], at);
       diagonal_[row] = u[row];
       const double scale = row > 0 ? reflect_row(row) : 0;
       if (scale == 0 && !pending) continue;
@@ -117,9 +116,9 @@ class SymmetricEigen {
       std::fill_n(product, stride, 0.0);
       for (int index = 0; index < row; ++index) {
         double* target = matrix_[index];
-        const double weight = scale * u[index];
+        const double weight = scale * u[index], own_v = v[index], own_w = w[index];
         for (Index at = 0; at < row; at += kLanes<double>) {
-          add_to(product + at, weight * update(target, index, at));
+          add_to(product + at, weight * update(target, own_v, own_w, at));
         }
       }
       const double correction = scale / 2 * dot(product, u, row);
