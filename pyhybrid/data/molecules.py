@@ -6,7 +6,6 @@ once per block of molecules.
 """
 
 import itertools
-from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -43,10 +42,10 @@ _BOND_GETTERS = {
 
 
 class Molecule(NamedTuple):
-    """RDKit's values by name, an int32 per atom or per bond. Bytes spare the garbage collector."""
+    """RDKit's values by name, with an entry per atom or per bond."""
 
-    atoms: dict[str, bytes]
-    bonds: dict[str, bytes]
+    atoms: dict[str, list[int]]
+    bonds: dict[str, list[int]]
 
 
 def describe(item: str | Chem.Mol) -> Molecule:
@@ -94,11 +93,7 @@ def _describe(mol: Chem.Mol) -> Molecule:
         rdCIPLabeler.AssignCIPLabels(mol, maxRecursiveIterations=_CIP_STEPS)
     atom_values["chirality"] = _cip_codes(atoms, centres, categories.CHIRALITIES)
     bond_values["stereo"] = _cip_codes(bonds, axes, categories.BOND_STEREOS)
-    return Molecule(_pack(atom_values), _pack(bond_values))
-
-
-def _pack(values: dict[str, list[int]]) -> dict[str, bytes]:
-    return {name: array("i", column).tobytes() for name, column in values.items()}
+    return Molecule(atom_values, bond_values)
 
 
 def _cip_codes(parts: Sequence[Any], marked: Iterable[int], labels: Sequence[str]) -> list[int]:
@@ -112,8 +107,8 @@ def _cip_codes(parts: Sequence[Any], marked: Iterable[int], labels: Sequence[str
 def join(molecules: Sequence[Molecule]) -> Graphs:
     atoms = _flatten([m.atoms for m in molecules], [*_ATOM_GETTERS, "chirality"])
     bonds = _flatten([m.bonds for m in molecules], [*_BOND_GETTERS, "stereo"])
-    atom_counts = np.array([len(m.atoms["numbers"]) // 4 for m in molecules], np.int64)
-    bond_counts = np.array([len(m.bonds["type"]) // 4 for m in molecules], np.int64)
+    atom_counts = np.array([len(m.atoms["numbers"]) for m in molecules], np.int64)
+    bond_counts = np.array([len(m.bonds["type"]) for m in molecules], np.int64)
 
     edges = np.stack([bonds["begin"], bonds["end"], bonds["end"], bonds["begin"]], 1).reshape(-1, 2)
     receivers = edges[:, 1] + np.repeat(atom_counts.cumsum() - atom_counts, 2 * bond_counts)
@@ -132,8 +127,11 @@ def join(molecules: Sequence[Molecule]) -> Graphs:
     return Graphs(atom_counts, 2 * bond_counts, edges[order], columns)
 
 
-def _flatten(tables: Sequence[dict[str, bytes]], names: list[str]) -> dict[str, np.ndarray]:
-    return {name: np.frombuffer(b"".join([t[name] for t in tables]), np.int32) for name in names}
+def _flatten(tables: Sequence[dict[str, list[int]]], names: list[str]) -> dict[str, np.ndarray]:
+    return {
+        name: np.fromiter(itertools.chain.from_iterable(t[name] for t in tables), np.int32)
+        for name in names
+    }
 
 
 def _recode(values: np.ndarray, enum: Mapping[str, int], names: Sequence[str]) -> np.ndarray:

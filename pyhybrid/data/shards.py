@@ -33,7 +33,6 @@ def write_shard(store: Path, blocks: Iterable[StoredBlock]) -> Shard:
     adios = adios2.Adios()
     io = adios.declare_io("shard")
     io.set_engine("BP5")
-    io.set_parameter("Profile", "Off")
     try:
         with adios2.Stream(io, str(store), "w") as stream:
             for block in blocks:
@@ -46,6 +45,7 @@ def write_shard(store: Path, blocks: Iterable[StoredBlock]) -> Shard:
         if "ADIOS2" not in str(error):
             raise
         raise OSError(f"cannot write {store.name}: {' '.join(str(error).split())}") from None
+    (store / "profiling.json").unlink(missing_ok=True)
     return Shard(".", count, {file.name: checksum(file) for file in sorted(store.iterdir())})
 
 
