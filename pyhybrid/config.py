@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 def setting(default: Any, description: str, **limits: float) -> Any:
     """A field; `limits` are pydantic's: ge, gt, le and lt."""
-    return field(default=default, metadata={"description": description, **limits})
+    finite = {"allow_inf_nan": False} if isinstance(default, float) else {}
+    return field(default=default, metadata={"description": description, **finite, **limits})
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,6 @@ class Config:
     targets: tuple[TargetConfig, ...] = setting((), "What to learn: names, or the entries below.")
     out: str | None = setting(None, "The run folder; by default a new one under `runs/`.")
     seed: int = setting(0, "Seeds the split, the weights and the batch order.", ge=0, lt=2**32)
-    input: InputConfig = InputConfig()
-    model: ModelConfig = ModelConfig()
-    training: TrainingConfig = TrainingConfig()
+    input: InputConfig = field(default_factory=InputConfig)
+    model: ModelConfig = field(default_factory=ModelConfig)
+    training: TrainingConfig = field(default_factory=TrainingConfig)

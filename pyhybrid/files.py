@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+PARTIAL = ".partial-"
+
 
 @contextlib.contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
@@ -14,8 +16,17 @@ def atomic_path(path: Path) -> Iterator[Path]:
     After a crash or a full disk, `path` is as it was. A file replaces an older one; a folder
     must not exist yet.
     """
+    try:
+        yield from _write_beside(path)
+    except OSError as error:
+        if error.errno and (error.filename is None or PARTIAL in str(error.filename)):
+            error.filename, error.filename2 = str(path), None
+        raise
+
+
+def _write_beside(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as folder:
         scratch = Path(folder, path.name)
         yield scratch
         for written in (scratch, *scratch.rglob("*")):
@@ -25,3 +36,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
             finally:
                 os.close(descriptor)
         scratch.replace(path)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -1,7 +1,5 @@
 """Data runs one way: reader -> graph record -> encoders -> store -> batch."""
 
-from pathlib import Path
-
 from pyhybrid.data.blocks import Block, graphs_from_items, read_blocks
 from pyhybrid.data.categories import ATOM_CATEGORIES, BOND_CATEGORIES
 from pyhybrid.data.dataset import Dataset, load_dataset
@@ -11,12 +9,9 @@ from pyhybrid.data.graphs import Graphs
 from pyhybrid.data.prepare import cached_store, prepare_store
 from pyhybrid.data.table import write_table
 
-SAMPLE_PATH = Path(__file__).with_name("qm9_sample.extxyz.gz")
-
 __all__ = [
     "ATOM_CATEGORIES",
     "BOND_CATEGORIES",
-    "SAMPLE_PATH",
     "Batch",
     "Block",
     "Dataset",

@@ -1,0 +1,7 @@
+"""The model and its parts. This package needs only torch and numpy."""
+
+from pyhybrid.nn.choices import graph_encoders, resolve_model
+from pyhybrid.nn.model import Model
+from pyhybrid.nn.profile import Profile, Target
+
+__all__ = ["Model", "Profile", "Target", "graph_encoders", "resolve_model"]

@@ -1,0 +1,52 @@
+"""The one block that all four schemes stack."""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pyhybrid import ops
+from pyhybrid.config import ModelConfig
+from pyhybrid.nn.convs.base import Conv
+from pyhybrid.nn.edges import Edges
+from pyhybrid.nn.layers import LayerNorm, Linear, mlp
+
+
+class Attention(nn.Module):
+    """Multi-head self-attention among the nodes of each graph."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.projection = Linear(width, 3 * width)
+        self.output = Linear(width, width)
+
+    def forward(self, x: Tensor, ptr: Tensor) -> Tensor:
+        q, k, v = self.projection(x).unflatten(1, (3, self.heads, -1)).unbind(1)
+        return self.output(ops.segment_attention(q, k, v, ptr).flatten(1))
+
+
+class Block(nn.Module):
+    """s = norm(x + conv(x)) + norm(x + attention(x)), and then norm(s + feed_forward(s)).
+
+    Norms are per node, so nothing passes between the graphs of a batch.
+    """
+
+    def __init__(self, conv: Conv, config: ModelConfig) -> None:
+        super().__init__()
+        width = config.hidden
+        self.dropout = config.dropout
+        self.conv, self.conv_norm = conv, LayerNorm(width)
+        self.attention = Attention(width, config.heads) if config.attention else None
+        self.attention_norm = LayerNorm(width) if config.attention else None
+        self.feed_forward, self.output_norm = mlp(width, 2 * width, width), LayerNorm(width)
+
+    def forward(
+        self, x: Tensor, state: Tensor | None, edges: Edges, ptr: Tensor
+    ) -> tuple[Tensor, Tensor | None]:
+        change, state = self.conv(x, state, edges)
+        mixed = self.conv_norm(x + self._drop(change))
+        if self.attention is not None and self.attention_norm is not None:
+            mixed = mixed + self.attention_norm(x + self._drop(self.attention(x, ptr)))
+        return self.output_norm(mixed + self._drop(self.feed_forward(mixed))), state
+
+    def _drop(self, x: Tensor) -> Tensor:
+        return F.dropout(x, self.dropout, self.training)

@@ -1,0 +1,51 @@
+"""Checks a model's settings, and fills in those that depend on the data."""
+
+import dataclasses
+
+from pyhybrid.config import ModelConfig
+from pyhybrid.errors import InputError, unknown_choice
+from pyhybrid.nn.convs import CONVS
+from pyhybrid.nn.encoders import GRAPH_ENCODERS, GraphEncoder
+
+ENCODERS = ("chemical", *GRAPH_ENCODERS)
+_ENCODERS_BY_SCHEME = {1: (), 2: ("chemical", "topological"), 3: ("laplacian",), 4: ENCODERS}
+
+
+def resolve_model(config: ModelConfig, geometric: bool, periodic: bool) -> ModelConfig:
+    """The settings with `conv` and `encoders` chosen."""
+    conv = (config.conv or ("painn" if geometric else "pna")).lower()
+    if conv not in CONVS:
+        raise unknown_choice("convolution", conv, CONVS)
+    if CONVS[conv].radial and not geometric:
+        others = ", ".join(name for name, other in CONVS.items() if not other.radial)
+        raise InputError(f"{conv} needs coordinates, and the data have none; use {others}")
+    if config.attention and config.hidden % config.heads:
+        divisors = [count for count in range(1, config.hidden + 1) if config.hidden % count == 0]
+        nearest = min(divisors, key=lambda count: abs(count - config.heads))
+        raise InputError(
+            f"{config.heads} heads do not divide the hidden width {config.hidden}; {nearest} do"
+        )
+    encoders = _encoders(config, periodic)
+    raw_edges = config.scheme == 1 and not encoders
+    return dataclasses.replace(
+        config,
+        conv=conv,
+        encoders=encoders,
+        edge_embed_dim=0 if raw_edges else config.edge_embed_dim,
+    )
+
+
+def graph_encoders(config: ModelConfig, periodic: bool = False) -> list[GraphEncoder]:
+    names = _encoders(config, periodic)
+    return [build(config) for name, build in GRAPH_ENCODERS.items() if name in names]
+
+
+def _encoders(config: ModelConfig, periodic: bool) -> tuple[str, ...]:
+    if config.encoders is None:
+        # Measures of a cell's whole graph would change with the choice of cell.
+        names = _ENCODERS_BY_SCHEME[config.scheme]
+        return tuple(name for name in names if not (periodic and name in GRAPH_ENCODERS))
+    for name in config.encoders:
+        if name not in ENCODERS:
+            raise unknown_choice("encoder", name, ENCODERS)
+    return config.encoders

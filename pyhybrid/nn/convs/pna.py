@@ -1,0 +1,40 @@
+"""Principal neighbourhood aggregation (Corso et al., 2020)."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pyhybrid import ops
+from pyhybrid.nn.convs.base import Conv
+from pyhybrid.nn.edges import Edges
+from pyhybrid.nn.layers import Linear
+from pyhybrid.nn.profile import Profile
+
+
+class Pna(Conv):
+    """torch_geometric's `PNAConv` with one tower and one layer before and after aggregation.
+
+        m_ij = message([x_i, x_j, edge_encoder(e_ij)])
+        out_i = output(update([x_i, scalers(degree_i) * [mean, min, max, std]_j m_ij]))
+
+    The scalers are identity, amplification, attenuation and linear.
+    """
+
+    def __init__(self, width: int, edge_width: int, profile: Profile) -> None:
+        super().__init__()
+        self.edge_encoder = nn.Linear(edge_width, width, bias=False)
+        self.message = nn.Linear(3 * width, width)
+        self.update = nn.Linear(17 * width, width)
+        self.output = Linear(width, width)
+        self.mean_degree, self.mean_log_degree = profile.mean_degree, profile.mean_log_degree
+
+    def forward(self, x: Tensor, state: Tensor | None, edges: Edges) -> tuple[Tensor, Tensor | None]:
+        width = x.size(1)
+        of_receiver, of_sender, of_edge = self.message.weight.split(width, 1)
+        nodes = ops.linear(x, torch.cat([of_receiver, of_sender]), F.pad(self.message.bias, (0, width)))
+        weight = of_edge @ (self.edge_encoder.weight @ edges.embedding)
+        messages = ops.pna_messages(nodes, edges.features, weight, edges.senders, edges.offsets)
+        updated = ops.degree_linear(
+            x, messages, self.update.weight, self.update.bias, edges.offsets, self.mean_log_degree, self.mean_degree
+        )
+        return self.output(updated), state

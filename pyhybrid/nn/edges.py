@@ -1,0 +1,64 @@
+"""The edges of a batch in the form that convolutions take."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from pyhybrid.config import ModelConfig
+from pyhybrid.nn.features import Features
+from pyhybrid.nn.geometry import bessel_basis, envelope
+from pyhybrid.nn.profile import Profile
+
+
+class Edges(NamedTuple):
+    """Sorted by receiver. The embedded edges are `features @ embedding.T`.
+
+    That product is never formed. A convolution multiplies its own weight by `embedding` instead,
+    so that in training no tensor with a row per edge needs a gradient.
+    """
+
+    senders: Tensor  # [E]
+    offsets: Tensor  # [N + 1]: node i receives the edges offsets[i]:offsets[i + 1]
+    features: Tensor  # [E, raw]
+    embedding: Tensor  # [width, raw]
+    directions: Tensor  # [E, 3] unit vectors, for radial convolutions
+
+
+class EdgeEmbedding(nn.Module):
+    """Embeds an edge as [projected or raw features, 1]; the last serves as a bias.
+
+    For a radial convolution it is [features, Bessel basis, 1] times the cutoff's envelope.
+    """
+
+    def __init__(self, config: ModelConfig, profile: Profile, radial: bool) -> None:
+        super().__init__()
+        self.features = Features(profile, "edge")
+        embedded = config.edge_embed_dim or self.features.width
+        self.projection = (
+            nn.Linear(self.features.width, embedded, bias=False) if config.edge_embed_dim else None
+        )
+        self.basis_size = config.radial_basis if radial else 0
+        self.cutoff = profile.cutoff or 0.0
+        self.width = embedded + self.basis_size + 1
+
+    def forward(self, batch: dict[str, Tensor]) -> Edges:
+        features = self.features(batch)
+        ones = features.new_ones(features.size(0), 1)
+        if self.basis_size > 0:
+            lengths = batch["edge_length"]
+            basis = bessel_basis(lengths, self.basis_size, self.cutoff)
+            features = torch.cat([features, basis, ones], 1) * envelope(lengths, self.cutoff)
+            directions = batch["edge_vector"] / lengths
+        else:
+            features, directions = torch.cat([features, ones], 1), ones.new_zeros(0, 3)
+
+        embedding = torch.eye(features.size(1), dtype=features.dtype, device=features.device)
+        if self.projection is not None:
+            raw = self.projection.weight.size(1)
+            embedding = torch.cat([self.projection.weight @ embedding[:raw], embedding[raw:]])
+
+        senders, receivers = batch["edge_index"].unbind(0)
+        degrees = receivers.new_zeros(batch["numbers"].size(0) + 1)
+        offsets = degrees.index_add_(0, receivers + 1, torch.ones_like(receivers)).cumsum(0)
+        return Edges(senders, offsets, features, embedding, directions)

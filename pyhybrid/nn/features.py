@@ -1,0 +1,67 @@
+"""From the fields of a batch to a matrix: categories one-hot, and numbers standardised."""
+
+import torch
+from torch import Tensor, nn
+
+from pyhybrid.nn.profile import Profile
+
+CATEGORICAL = {"node": ("numbers", "atom_categories"), "edge": ("bond_categories",)}
+
+
+def as_columns(values: Tensor) -> Tensor:
+    return values.unsqueeze(1) if values.dim() == 1 else values
+
+
+class Features(nn.Module):
+    """The features of nodes or of edges. A code that training never saw gives no one at all."""
+
+    categorical: list[str]
+    numeric: list[str]
+    slots: Tensor
+    column_starts: Tensor
+    mean: Tensor
+    inverse_deviation: Tensor
+
+    def __init__(self, profile: Profile, level: str) -> None:
+        super().__init__()
+        self.categorical = [name for name in CATEGORICAL[level] if name in profile.vocabularies]
+        self.numeric = [name for name in profile.moments if name.startswith(level)]
+
+        # Each column has 256 entries, for the codes -128 to 127. Unknown ones share a last slot.
+        columns = [codes for name in self.categorical for codes in profile.vocabularies[name]]
+        known = [256 * i + 128 + code for i, codes in enumerate(columns) for code in codes]
+        self.categories = len(known)
+        slots = torch.full((256 * len(columns),), len(known))
+        slots[known] = torch.arange(len(known))
+
+        mean = torch.tensor([x for name in self.numeric for x in profile.moments[name][0]])
+        deviation = torch.tensor([x for name in self.numeric for x in profile.moments[name][1]])
+        self.width = len(known) + len(mean)
+        self.register_buffer("slots", slots, persistent=False)
+        self.register_buffer("column_starts", 256 * torch.arange(len(columns)) + 128, False)
+        self.register_buffer("mean", mean, persistent=False)
+        self.register_buffer("inverse_deviation", 1 / deviation, persistent=False)
+
+    def forward(self, batch: dict[str, Tensor]) -> Tensor:
+        parts: list[Tensor] = []
+        if self.categories > 0:
+            slots = self._slots(batch)
+            ones = self.mean.new_zeros(slots.size(0), self.categories + 1).scatter_(1, slots, 1.0)
+            parts.append(ones[:, :-1])
+        if len(self.numeric) > 0:
+            numbers = torch.cat([batch[name].to(self.mean.dtype) for name in self.numeric], 1)
+            parts.append((numbers - self.mean) * self.inverse_deviation)
+        return torch.cat(parts, 1)
+
+    def unknown(self, batch: dict[str, Tensor]) -> Tensor:
+        """[count, 3]: the row, column and code of each category that training never saw."""
+        if self.categories == 0:
+            return self.slots.new_zeros(0, 3)
+        unseen = self._slots(batch) == self.categories
+        return torch.cat([unseen.nonzero(), self._codes(batch)[unseen].unsqueeze(1)], 1)
+
+    def _codes(self, batch: dict[str, Tensor]) -> Tensor:
+        return torch.cat([as_columns(batch[name]).long() for name in self.categorical], 1)
+
+    def _slots(self, batch: dict[str, Tensor]) -> Tensor:
+        return self.slots.take(self._codes(batch).clamp(-128, 127) + self.column_starts)

@@ -1,0 +1,49 @@
+"""Completes a batch with the inputs that follow from its graphs."""
+
+import torch
+from torch import Tensor, nn
+
+from pyhybrid.config import ModelConfig
+from pyhybrid.nn.choices import graph_encoders
+from pyhybrid.nn.geometry import edge_vectors
+
+
+class Inputs(nn.Module):
+    """Adds `graph_of_node`, and as they apply `edge_vector` and the `numeric_fields`."""
+
+    descriptors: Tensor
+
+    def __init__(self, config: ModelConfig, geometric: bool, descriptors: list[list[float]]):
+        super().__init__()
+        encoders = graph_encoders(config)
+        self.encoders = nn.ModuleList(encoders)
+        self.geometric = geometric
+        self.register_buffer("descriptors", torch.tensor(descriptors), persistent=False)
+        self.numeric_fields = [
+            *(f"node_{encoder.key}" for encoder in encoders),
+            *(["node_chemical"] if descriptors else []),
+            *(["edge_length"] if geometric else []),
+            *(f"edge_{encoder.key}" for encoder in encoders[:1] if config.edge_embed_dim),
+        ]
+
+    def forward(self, given: dict[str, Tensor]) -> dict[str, Tensor]:
+        batch = given.copy()
+        ptr, numbers = batch["ptr"], batch["numbers"].long()
+        graph_of_node = torch.repeat_interleave(ptr.diff(), output_size=numbers.size(0))
+        batch["graph_of_node"] = graph_of_node
+        for encoder in self.encoders:
+            name = "node_" + encoder.key
+            if name not in batch:
+                batch[name], batch["edge_" + encoder.key] = encoder(
+                    batch["edge_index"], ptr, numbers.size(0)
+                )
+            if encoder.signed and self.training:
+                coins = torch.randint(2, (ptr.size(0) - 1, batch[name].size(1)), device=ptr.device)
+                batch[name] = batch[name] * (2 * coins - 1)[graph_of_node]
+        if self.descriptors.numel() > 0:
+            batch["node_chemical"] = self.descriptors.index_select(0, numbers)
+        if self.geometric:
+            vectors = edge_vectors(batch).to(self.descriptors.dtype)
+            batch["edge_vector"] = vectors
+            batch["edge_length"] = torch.linalg.vector_norm(vectors, dim=1, keepdim=True)
+        return batch

@@ -1,0 +1,60 @@
+"""Claims a run folder, so that no run is ever overwritten."""
+
+import contextlib
+import fcntl
+import itertools
+import os
+import shutil
+from pathlib import Path
+
+from pyhybrid.checkpoint import BEST, LAST
+from pyhybrid.config import Config
+from pyhybrid.errors import InputError
+from pyhybrid.files import PARTIAL
+from pyhybrid.settings import build_config, read_settings, to_settings
+
+CONFIG = "config.yaml"
+_MAY_CHANGE = ("data", "out", "training.epochs", "training.patience")
+
+
+def check_folder(folder: Path, resume: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a run folder")
+    if resume and (folder / CONFIG).exists():
+        return
+    for name in (CONFIG, BEST, LAST, "history.csv", "metrics.json"):
+        if (folder / name).exists():
+            raise InputError(f"{folder} holds another run's {name}; pass --resume, or another --out")
+
+
+def check_same_settings(folder: Path, config: Config) -> None:
+    saved = to_settings(build_config(read_settings(folder / CONFIG)))
+    for key, value in to_settings(config).items():
+        if key not in _MAY_CHANGE and value != saved[key]:
+            raise InputError(f"{folder} was started with {key} = {saved[key]}, not {value}")
+
+
+def new_folder(data: Path) -> Path:
+    """runs/<data's name>-<first free number>."""
+    for number in itertools.count(1):
+        folder = Path("runs", f"{data.name.partition('.')[0]}-{number}")
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir(parents=True)
+            break
+    return folder
+
+
+def claim(folder: Path, resume: bool, held: contextlib.ExitStack) -> None:
+    """Keep other processes out of the folder until `held` closes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    held.callback(os.close, descriptor)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"another process is training in {folder}") from None
+    except OSError:  # some cluster file systems have no locks
+        pass
+    check_folder(folder, resume)
+    for leftover in folder.glob(f"{PARTIAL}*") if resume else ():
+        shutil.rmtree(leftover)

@@ -1,0 +1,120 @@
+"""The processes of one run: just this one, or the ranks that `mpirun` or `srun` started."""
+
+import atexit
+import contextlib
+import functools
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from pyhybrid.errors import InputError
+
+T = TypeVar("T")
+
+_RANK_COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
+_SECONDS_TO_FAIL_TOGETHER = 3
+
+
+class World:
+    """`comm` is an mpi4py communicator, or None for one process, which needs no MPI."""
+
+    def __init__(self, comm: Any = None) -> None:
+        self.comm = comm
+        self.rank, self.size = (comm.rank, comm.size) if comm else (0, 1)
+        self.first = self.rank == 0
+        # Of its own, so that a failing rank's barrier cannot meet another rank's broadcast.
+        self.failures = comm and comm.Dup()
+        self.all_failed = False
+        self._last_error: BaseException | None = None
+
+    def gather(self, value: T) -> list[T]:
+        """Every rank's value, on every rank."""
+        return self.comm.allgather(value) if self.comm else [value]
+
+    def on_first(self, work: Callable[[], T]) -> T:
+        """Do `work` on the first rank; all get its result, or its error if the user can mend it."""
+        if not self.comm:
+            return work()
+        outcome: Any = None
+        try:
+            outcome = work() if self.first else None
+        except (InputError, OSError) as error:
+            outcome = error
+        outcome = self.comm.bcast(outcome)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    @contextlib.contextmanager
+    def stop_together(self) -> Iterator[None]:
+        """If an error strikes only some ranks, end the whole job as this process exits."""
+        try:
+            yield
+        except BaseException as error:
+            if self.comm and error is not self._last_error:
+                from mpi4py.run import set_abort_status
+
+                self._last_error, self.all_failed = error, self._others_arrive()
+                set_abort_status(0 if self.all_failed else 1)
+            raise
+
+    def _others_arrive(self) -> bool:
+        barrier, deadline = self.failures.Ibarrier(), time.monotonic() + _SECONDS_TO_FAIL_TOGETHER
+        while not (arrived := barrier.Test()) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return arrived
+
+    def start_torch(self) -> None:
+        """Share the cores among the ranks, and set up torch's process group through MPI."""
+        import torch
+        import torch.distributed as dist
+
+        if not self.comm or dist.is_initialized():
+            return
+        place = socket.gethostname(), _cores()
+        places = self.gather(place)
+        if "OMP_NUM_THREADS" not in os.environ:
+            torch.set_num_threads(max(1, len(place[1]) // places.count(place)))
+
+        one_host = len({host for host, _ in places}) == 1
+        if one_host:
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # the loopback
+        listener = socket.create_server(("127.0.0.1" if one_host else "", 0)) if self.first else None
+        port = self.comm.bcast(listener and listener.getsockname()[1])
+        store = dist.TCPStore(
+            "127.0.0.1" if one_host else places[0][0],
+            port,
+            self.size,
+            is_master=self.first,
+            master_listen_fd=listener.detach() if listener else None,
+        )
+        dist.init_process_group("gloo", store=store, rank=self.rank, world_size=self.size)
+        atexit.register(dist.destroy_process_group)
+
+
+def _cores() -> set[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 1))
+
+
+@functools.cache
+def current_world() -> World:
+    launched = next((int(os.environ[name]) for name in _RANK_COUNTS if name in os.environ), 1)
+    if launched == 1:
+        return World()
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError):
+        raise InputError(
+            f"started as {launched} ranks, but mpi4py finds no MPI library; "
+            "load the cluster's MPI module, or install pyhybrid's `mpi` extra"
+        ) from None
+    if MPI.COMM_WORLD.size != launched:
+        raise InputError(
+            f"started as {launched} ranks, but MPI sees {MPI.COMM_WORLD.size}: the launcher is "
+            f"from another MPI than mpi4py's, which is {MPI.get_vendor()[0]}"
+        )
+    return World(MPI.COMM_WORLD)
