@@ -28,6 +28,7 @@ class Subspace {
   // Adds random vectors. `width` is a multiple of a strip's.
   void widen(int width) {
     width_ = width;
+    degree_ = 0;
     std::uniform_real_distribution<double> uniform(-1, 1);
     while (std::ssize(basis_) < width * size_) basis_.push_back(uniform(random_));
     project();
@@ -35,14 +36,16 @@ class Subspace {
 
   // Damps the modes above the block against the `wanted` ones. Returns the multiply-adds spent.
   double refine(int wanted) {
-    constexpr double kLargestGain = 1e10;  // more would drown the upper vectors in the lower
+    // The lowest value may be far too high at first, so the degree starts from what is safe for
+    // any spectrum and at most doubles.
+    const int trial = std::max(safe_degree(0, values_.back()), 2 * degree_);
     // The floor keeps a gain on an eigenvalue whose repeats fill the block.
-    const double cut = std::max(values_.back(), 1.05 * values_[wanted - 1]);
-    const double centre = (2 + cut) / 2, radius = (2 - cut) / 2;
-    const int degree = std::ceil(std::acosh(kLargestGain) / std::acosh(centre / radius));
-    basis_ = chebyshev(degree, centre, radius);
+    const double highest = values_[wanted - 1];
+    const double cut = std::max(values_.back(), highest + (2 - highest) * std::pow(4.0 / trial, 2));
+    degree_ = std::min(trial, safe_degree(values_.front(), cut));
+    basis_ = chebyshev(degree_, (2 + cut) / 2, (2 - cut) / 2);
     project();
-    return 1.0 * degree * width_ * (2 * graph_.links.size() + size_);
+    return 1.0 * degree_ * width_ * (2 * graph_.links.size() + size_);
   }
 
   bool converged(int count) const {
@@ -62,6 +65,12 @@ class Subspace {
   }
 
  private:
+  // Of a filter that damps [cut, 2]. A higher one would drown the other modes in the lowest.
+  static int safe_degree(double lowest, double cut) {
+    constexpr double kLargestGain = 1e10;
+    return std::ceil(std::acosh(kLargestGain) / std::acosh(1 + 2 * (cut - lowest) / (2 - cut)));
+  }
+
   // The basis times the Chebyshev polynomial of (L - centre) / radius; by (1, 0, 1), times L.
   // The recurrence runs on D^-1/2 x, where a row of L is the node less its neighbours' mean.
   std::vector<double> chebyshev(int degree, double centre, double radius) const {
@@ -76,10 +85,16 @@ class Subspace {
       }
       for (int step = 0; step < degree; ++step) {
         const double factor = (step == 0 ? 1 : 2) / radius;
+        Strip weighted_sum{};
         for (int node = 0; node < size_; ++node) {
+          const double neighbours = graph_.degree(node);
           previous[node] = factor * (1 - centre) * current[node] + -1.0 * previous[node] +
-                           -factor / graph_.degree(node) * graph_.sum_around(node, current);
+                           -factor / neighbours * graph_.sum_around(node, current);
+          weighted_sum += neighbours * previous[node];
         }
+        // The zero mode, here a constant, would grow fastest of all out of rounding error.
+        const Strip offset = -0.5 / graph_.links.size() * weighted_sum;
+        for (Strip& entries : previous) entries += offset;
         previous.swap(current);
       }
       for (int lane = 0; lane < Strip::kWidth; ++lane) {
@@ -132,14 +147,14 @@ class Subspace {
 
   const Component& graph_;
   Index size_;
-  int width_ = 0;
+  int width_ = 0, degree_ = 0;
   std::vector<double> scales_, zero_mode_, basis_, values_;
   std::mt19937_64 random_;  // with its default seed, so that results repeat
 };
 
 // Empty where the dense method is the cheaper: in small graphs, and for very many modes.
 inline std::optional<Modes> sparse_modes(const Component& graph, ModeRequest request) {
-  constexpr int kNodesPerVector = 10, kSpareVectors = 4, kRoundsPerWidth = 16;
+  constexpr int kNodesPerVector = 10, kSpareVectors = 4, kRoundsPerWidth = 20;
   int width = (request.count * 5 / 4 / Strip::kWidth + 2) * Strip::kWidth;
   const auto fits = [&] { return width * kNodesPerVector <= graph.size(); };
   if (!fits()) return std::nullopt;

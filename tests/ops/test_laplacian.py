@@ -22,6 +22,7 @@ LARGE_GRAPHS = {
     "large cloud": radius_graph(400, 0.25),
     "expander": nx.random_regular_graph(8, 520, seed=0),
     "torus": lattice(8, 8, 8, periodic=True),
+    "wheel": nx.wheel_graph(400),
     "lollipop": nx.lollipop_graph(60, 240),
     "fourteen arms": nx.Graph((max(node - 14, 0), node) for node in range(1, 14 * 40 + 1)),
     "large star": nx.star_graph(300),
