@@ -10,6 +10,6 @@ message(STATUS "Building against torch ${TORCH_MINOR_VERSION} in ${TORCH_ROOT}")
 add_library(torch::cpu INTERFACE IMPORTED)
 target_include_directories(torch::cpu INTERFACE
   "${TORCH_ROOT}/include" "${TORCH_ROOT}/include/torch/csrc/api/include")
-target_link_directories(torch::cpu INTERFACE "${TORCH_ROOT}/lib")
+target_link_options(torch::cpu INTERFACE "-L${TORCH_ROOT}/lib")
 target_link_libraries(torch::cpu INTERFACE torch_cpu c10)
 target_compile_features(torch::cpu INTERFACE cxx_std_20)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pyhybrid import nn, ops
     from pyhybrid.deploy.predictor import load
-    from pyhybrid.training.run import fit
+    from pyhybrid.training.fit import fit
 
 __all__ = ["fit", "load", "nn", "ops"]
 
 # In a checkout this folder hides the installed one, which holds the compiled libraries.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-_FUNCTIONS = {"fit": "pyhybrid.training.run", "load": "pyhybrid.deploy.predictor"}
+_FUNCTIONS = {"fit": "pyhybrid.training.fit", "load": "pyhybrid.deploy.predictor"}
 
 
 def __getattr__(name: str) -> Any:

@@ -30,7 +30,9 @@ class _Loader(yaml.SafeLoader):
         keys = [key.value for key, _ in node.value]
         for position, (key, _) in enumerate(node.value):
             if key.value in keys[:position]:
-                raise yaml.MarkedYAMLError(None, None, f"{key.value!r} is set twice", key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    None, None, f"{key.value!r} is set twice", key.start_mark
+                )
         return super().construct_mapping(node, deep)
 
 

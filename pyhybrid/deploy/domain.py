@@ -20,7 +20,9 @@ def out_of_domain(model: Model, batch: Batch) -> list[str]:
     ):
         graphs = torch.searchsorted(batch["ptr"], unknown[:, 0].contiguous(), right=True) - 1
         for graph, (_, column, code) in zip(graphs.tolist(), unknown.tolist(), strict=True):
-            causes[graph] = causes[graph] or f"{_name(names[column], code)} was not seen in training"
+            causes[graph] = (
+                causes[graph] or f"{_name(names[column], code)} was not seen in training"
+            )
     return causes
 
 

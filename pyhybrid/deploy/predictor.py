@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from pyhybrid._native import most_encoded_nodes
 from pyhybrid.checkpoint import BEST, read_checkpoint
 from pyhybrid.data import Block, Graphs, graphs_from_items
 from pyhybrid.data.blocks import BLOCK_RECORDS
 from pyhybrid.deploy.domain import out_of_domain
 from pyhybrid.errors import InputError
 from pyhybrid.nn import Model
-from pyhybrid.ops.encodings import MOST_ENCODED_NODES
 
 # By target: an array with a value per record, or a list with an array per record.
 Predictions = dict[str, Any]
@@ -33,7 +33,9 @@ class Predictor:
         Returns an array for each graph target, and a list of arrays for each atom target.
         An item that cannot be used raises `InputError`.
         """
-        single = isinstance(items, str) or hasattr(items, "positions") or not isinstance(items, Iterable)
+        single = (
+            isinstance(items, str) or hasattr(items, "positions") or not isinstance(items, Iterable)
+        )
         remaining = iter([items] if single else items)
         profile, parts = self.model.profile, []
         while chunk := list(itertools.islice(remaining, BLOCK_RECORDS)):
@@ -44,23 +46,20 @@ class Predictor:
                     raise InputError(f"item {position}: {error}")
             parts.append(predictions)
         return {
-            **{name: np.concatenate([[], *(p[name] for p in parts)]) for name in self.graph_targets},
+            **{
+                name: np.concatenate([[], *(p[name] for p in parts)]) for name in self.graph_targets
+            },
             **{name: [atoms for p in parts for atoms in p[name]] for name in self.atom_targets},
         }
 
     def predict_block(self, block: Block) -> tuple[Predictions, list[str]]:
         """Predictions and errors for all records. One with an error has NaN, or None for atoms."""
-        graphs, records = block.graphs, np.array(block.usable, int)
-        causes = np.array(self._refusals(graphs), object)
-        errors = np.array(block.errors, object)
-        errors[records] = causes
-        accepted = np.flatnonzero(causes == "")
-
+        errors, accepted = self.screen(block)
         per_graph = np.full((len(errors), len(self.graph_targets)), np.nan)
         per_atom: list[Any] = [None] * len(errors)
-        pending = records[accepted]
+        pending = np.array(block.usable, int)[accepted]
         with torch.inference_mode():
-            for batch in graphs.batches(accepted):
+            for batch in block.graphs.batches(accepted):
                 of_graphs, of_atoms = (values.numpy() for values in self.model(batch))
                 done, pending = pending[: len(of_graphs)], pending[len(of_graphs) :]
                 per_graph[done] = of_graphs
@@ -71,14 +70,21 @@ class Predictor:
         predictions: Predictions = dict(zip(self.graph_targets, per_graph.T, strict=True))
         for column, name in enumerate(self.atom_targets):
             predictions[name] = [None if atoms is None else atoms[:, column] for atoms in per_atom]
-        return predictions, errors.tolist()
+        return predictions, errors
+
+    def screen(self, block: Block) -> tuple[list[str], np.ndarray]:
+        """Each record's error, and the indices of the graphs that the model can take."""
+        errors, causes = list(block.errors), self._refusals(block.graphs)
+        for record, cause in zip(block.usable, causes, strict=True):
+            errors[record] = cause
+        return errors, np.flatnonzero([not cause for cause in causes])
 
     def _refusals(self, graphs: Graphs) -> list[str]:
         causes = [cause for batch in graphs.batches() for cause in out_of_domain(self.model, batch)]
         if not self.model.inputs.encoders:
             return causes
-        for graph in np.flatnonzero(graphs.node_counts > MOST_ENCODED_NODES):
-            causes[graph] = f"the model's encoders take at most {MOST_ENCODED_NODES:,} atoms"
+        for graph in np.flatnonzero(graphs.node_counts > most_encoded_nodes):
+            causes[graph] = f"the model's encoders take at most {most_encoded_nodes:,} atoms"
         if graphs.periodic and not self.model.profile.periodic:
             for graph in np.flatnonzero(graphs.columns["pbc"].any(1)):
                 causes[graph] = "it is periodic, and the model's encoders were trained on molecules"

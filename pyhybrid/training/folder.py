@@ -24,7 +24,9 @@ def check_folder(folder: Path, resume: bool) -> None:
         return
     for name in (CONFIG, BEST, LAST, "history.csv", "metrics.json"):
         if (folder / name).exists():
-            raise InputError(f"{folder} holds another run's {name}; pass --resume, or another --out")
+            raise InputError(
+                f"{folder} holds another run's {name}; pass --resume, or another --out"
+            )
 
 
 def check_same_settings(folder: Path, config: Config) -> None:

@@ -48,7 +48,9 @@ class Loop:
         if saved["epochs"] != self.config.epochs and self.before_cool_down:
             state, self.before_cool_down = self.before_cool_down, None
         if saved["epochs"] != self.config.epochs and len(state["history"]) > self.cool_down_start:
-            raise InputError(f"{self.folder} is too far along for fewer than {saved['epochs']} epochs")
+            raise InputError(
+                f"{self.folder} is too far along for fewer than {saved['epochs']} epochs"
+            )
         self.trainer.optimiser.restore(state["optimiser"])
         self.history, self.best = list(state["history"]), state["best"]
         log.info(f"Resuming after epoch {len(self.history)}")

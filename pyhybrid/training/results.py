@@ -58,17 +58,23 @@ def _outcomes(trainer: Trainer, dataset: Dataset, split: str) -> Outcomes:
     names = dataset.graph_targets, dataset.atom_targets
     return {
         name: (labels[:, column].numpy(), predictions[:, column].numpy())
-        for level, labels, predictions in zip(names, trainer.labels(indices), trainer.predict(indices), strict=True)
+        for level, labels, predictions in zip(
+            names, trainer.labels(indices), trainer.predict(indices), strict=True
+        )
         for column, name in enumerate(level)
     }
 
 
-def _write_predictions(folder: Path, trainer: Trainer, dataset: Dataset, outcomes: Outcomes) -> None:
+def _write_predictions(
+    folder: Path, trainer: Trainer, dataset: Dataset, outcomes: Outcomes
+) -> None:
     test = dataset.splits["test"]
     batches = dataset.graphs.batches(test)
     flags = [flag for batch in batches for flag in out_of_domain(trainer.model, batch)]
     if flagged := sum(map(bool, flags)):
-        log.info(f"{flagged} test graphs have elements or categories unseen in training; see the column out_of_domain")
+        log.info(
+            f"{flagged} test graphs hold an unseen element or category; see out_of_domain"
+        )
 
     def write(name: str, targets: list[str], graph_of_row: np.ndarray, **more: np.ndarray) -> None:
         columns: dict[str, Any] = {

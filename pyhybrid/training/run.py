@@ -1,9 +1,8 @@
-"""`fit`: all that the `train` command does."""
+"""One run, from a settled config to its folder of results."""
 
 import contextlib
 import dataclasses
 import functools
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,6 @@ from pyhybrid.nn import Model, graph_encoders, resolve_model
 from pyhybrid.settings import to_yaml
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
 from pyhybrid.training.loop import Loop
-from pyhybrid.training.request import config_from_request
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.trainer import Trainer
@@ -38,18 +36,6 @@ class Run:
 
     def __fspath__(self) -> str:
         return str(self.path)
-
-
-def fit(config: str | os.PathLike[str] | None = None, resume: bool = False, **settings: Any) -> Run:
-    """Train a model and write its run folder.
-
-    `config` is a YAML file. `settings` override it: `data`, `targets`, `out`, `seed`, `scheme`,
-    `conv`, `layers`, `hidden`, `heads`, `epochs`, `batch_size`, and whole sections, as in
-    `training={"loss": "mse"}`.
-    """
-    world = current_world()
-    with world.stop_together():
-        return train(world.on_first(lambda: config_from_request(config, settings, resume)), resume)
 
 
 def train(config: Config, resume: bool) -> Run:
@@ -100,7 +86,13 @@ def _resolve(config: Config, dataset: Dataset) -> Config:
 
 def _describe(dataset: Dataset, model: Model) -> None:
     profile, config = model.profile, model.config
-    kind = "periodic structures" if profile.periodic else "structures" if profile.geometric else "molecules"
+    kind = (
+        "periodic structures"
+        if profile.periodic
+        else "structures"
+        if profile.geometric
+        else "molecules"
+    )
     sizes = ", ".join(f"{len(indices):,} {name}" for name, indices in dataset.splits.items())
     log.info(f"Data: {len(dataset.graphs):,} {kind} ({sizes})")
     if dataset.skipped:

@@ -28,7 +28,7 @@ class Trainer:
         self.label_counts = np.hstack([per_graph, atom_counts])
 
     def step(self, indices: np.ndarray, learning_rate: float) -> float:
-        """Learn from one batch, which all ranks name alike. Returns this rank's part of the loss."""
+        """Learn from one batch, the same on all ranks. Returns this rank's part of the loss."""
         share = self._share(indices)
         # A rank left without graphs still has to take part in the exchange of gradients.
         batch = self.graphs.batch(share if len(share) else indices[:1])
@@ -55,7 +55,9 @@ class Trainer:
     def labels(self, indices: np.ndarray) -> list[Tensor]:
         graphs = self.graphs
         only_labels = {name: graphs.columns[name] for name in LABELS}
-        batch = Graphs(graphs.node_counts, graphs.edge_counts, graphs.edges, only_labels).batch(indices)
+        batch = Graphs(graphs.node_counts, graphs.edge_counts, graphs.edges, only_labels).batch(
+            indices
+        )
         return [batch[name] for name in LABELS]
 
     def loss_on(self, indices: np.ndarray) -> float:

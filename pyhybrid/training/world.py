@@ -81,7 +81,9 @@ class World:
         one_host = len({host for host, _ in places}) == 1
         if one_host:
             os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # the loopback
-        listener = socket.create_server(("127.0.0.1" if one_host else "", 0)) if self.first else None
+        listener = (
+            socket.create_server(("127.0.0.1" if one_host else "", 0)) if self.first else None
+        )
         port = self.comm.bcast(listener and listener.getsockname()[1])
         store = dist.TCPStore(
             "127.0.0.1" if one_host else places[0][0],

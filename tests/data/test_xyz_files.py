@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from pyhybrid.config import InputConfig
-from pyhybrid.data import SAMPLE_PATH, read_blocks
+from pyhybrid.data import read_blocks
 from pyhybrid.errors import InputError
+from pyhybrid.sample import SAMPLE_PATH
 
 FRAME = """2
 Properties=species:S:1:pos:R:3:charge:R:1:forces:R:3 energy=-59455.14628 id=007

@@ -12,10 +12,10 @@ from pyhybrid.nn.profile import Profile
 class Painn(Conv):
     """One message and one update step. The state is the vector channels v [N, 3, width].
 
-        [s, a, b] = message(x_j) * filter(e_ij) / sqrt(mean degree)
-        x_i += sum_j s;  v_i += sum_j (a v_j + b direction_ij)
-        [U, V] = mix(v);  [p, q, r] = update([x, |V|])
-        x += p + q <U, V>;  v += r U
+    [s, a, b] = message(x_j) * filter(e_ij) / sqrt(mean degree)
+    x_i += sum_j s;  v_i += sum_j (a v_j + b direction_ij)
+    [U, V] = mix(v);  [p, q, r] = update([x, |V|])
+    x += p + q <U, V>;  v += r U
     """
 
     radial = True
@@ -28,12 +28,20 @@ class Painn(Conv):
         self.update = mlp(2 * width, width, 3 * width)
         self.filter_scale = profile.mean_degree**-0.5
 
-    def forward(self, x: Tensor, state: Tensor | None, edges: Edges) -> tuple[Tensor, Tensor | None]:
+    def forward(
+        self, x: Tensor, state: Tensor | None, edges: Edges
+    ) -> tuple[Tensor, Tensor | None]:
         nodes, width = x.size(0), x.size(1)
         vectors = x.new_zeros(nodes, 3, width) if state is None else state
         weight = self.filter.weight @ edges.embedding * self.filter_scale
         received, received_vectors = ops.painn_messages(
-            self.message(x), vectors, edges.features, edges.directions, weight, edges.senders, edges.offsets
+            self.message(x),
+            vectors,
+            edges.features,
+            edges.directions,
+            weight,
+            edges.senders,
+            edges.offsets,
         ).split([width, 3 * width], 1)
         vectors = vectors + received_vectors.view_as(vectors)
 

@@ -28,13 +28,23 @@ class Pna(Conv):
         self.output = Linear(width, width)
         self.mean_degree, self.mean_log_degree = profile.mean_degree, profile.mean_log_degree
 
-    def forward(self, x: Tensor, state: Tensor | None, edges: Edges) -> tuple[Tensor, Tensor | None]:
+    def forward(
+        self, x: Tensor, state: Tensor | None, edges: Edges
+    ) -> tuple[Tensor, Tensor | None]:
         width = x.size(1)
         of_receiver, of_sender, of_edge = self.message.weight.split(width, 1)
-        nodes = ops.linear(x, torch.cat([of_receiver, of_sender]), F.pad(self.message.bias, (0, width)))
+        nodes = ops.linear(
+            x, torch.cat([of_receiver, of_sender]), F.pad(self.message.bias, (0, width))
+        )
         weight = of_edge @ (self.edge_encoder.weight @ edges.embedding)
         messages = ops.pna_messages(nodes, edges.features, weight, edges.senders, edges.offsets)
         updated = ops.degree_linear(
-            x, messages, self.update.weight, self.update.bias, edges.offsets, self.mean_log_degree, self.mean_degree
+            x,
+            messages,
+            self.update.weight,
+            self.update.bias,
+            edges.offsets,
+            self.mean_log_degree,
+            self.mean_degree,
         )
         return self.output(updated), state

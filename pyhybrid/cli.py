@@ -1,0 +1,67 @@
+"""What the commands share: options, and turning a fault into one line and an exit status."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from pyhybrid.errors import InputError, unknown_choice
+from pyhybrid.settings import parse_yaml
+from pyhybrid.training.world import World, current_world
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str | None) -> None:
+        super().__init__(f"pyhybrid {command}", description=description, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+    def parse(self, argv: Sequence[str] | None) -> argparse.Namespace:
+        arguments, unknown = self.parse_known_args(argv)
+        if unknown:
+            options = [name for action in self._actions for name in action.option_strings]
+            raise unknown_choice("option", unknown[0].partition("=")[0], options)
+        return arguments
+
+    def add_set_option(self) -> None:
+        self.add_argument(
+            "--set",
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="KEY=VALUE",
+            help="any setting by its dotted key, such as training.loss=mse",
+        )
+
+    def add_smiles_option(self) -> None:
+        self.add_argument("--smiles-column", metavar="NAME", help="if it is not called `smiles`")
+
+
+def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
+    values = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {assignment!r}")
+        values[key.strip()] = parse_yaml(value, f"--set {key}")
+    return values
+
+
+def run_command(command: Callable[[], object], on_all_ranks: bool = False) -> int:
+    world = World()
+    try:
+        world = current_world()
+        with world.stop_together():
+            command() if on_all_ranks else world.on_first(command)
+    except (InputError, OSError, ImportError) as error:
+        cause = str(error)
+        if isinstance(error, OSError) and error.filename:
+            cause = f"{error.filename}: {error.strerror}"
+        if world.first or not world.all_failed:
+            print("error:", *cause.splitlines(), file=sys.stderr, flush=True)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    return 0

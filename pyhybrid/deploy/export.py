@@ -1,0 +1,114 @@
+"""One TorchScript file with all that a prediction needs: encoders, statistics and weights."""
+
+import io
+import json
+import warnings
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from pyhybrid.deploy.domain import EDGE_COLUMNS, NODE_COLUMNS
+from pyhybrid.files import write_atomically
+from pyhybrid.nn import Model
+from pyhybrid.nn.geometry import edge_vectors
+
+FORMAT_VERSION = 1
+
+
+def input_fields(model: Model) -> list[str]:
+    """Those that an export requires. It takes `shifts` too, for periodic structures."""
+    geometry = ["positions"] if model.profile.geometric else []
+    return ["ptr", "edge_index", *model.profile.vocabularies, *geometry]
+
+
+class Exported(nn.Module):
+    """Maps a batch with edges in any order to float64 predictions by target: [G], or [N]."""
+
+    fields: list[str]
+    graph_targets: list[str]
+    atom_targets: list[str]
+    node_columns: list[str]
+    edge_columns: list[str]
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+        self.format_version = FORMAT_VERSION
+        self.cutoff = model.profile.cutoff or 0.0
+        self.fields = input_fields(model)
+        self.graph_targets = [target.name for target in model.profile.graph_targets]
+        self.atom_targets = [target.name for target in model.profile.atom_targets]
+        self.node_columns, self.edge_columns = list(NODE_COLUMNS), list(EDGE_COLUMNS)
+        self.molecules_only = len(model.inputs.encoders) > 0 and not model.profile.periodic
+
+    def forward(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        batch = self._checked(inputs)
+        edges = batch["edge_index"][1].argsort(stable=True)
+        if self.cutoff > 0:  # a simulation's neighbour list may reach further
+            lengths = torch.linalg.vector_norm(edge_vectors(batch), dim=1)
+            if not bool((lengths > 0).all()):
+                raise ValueError("two atoms are at the same place, or a coordinate is NaN")
+            edges = edges[lengths[edges] < self.cutoff]
+        batch["edge_index"] = batch["edge_index"][:, edges]
+        for name in ["bond_categories", "shifts"]:
+            if name in batch:
+                batch[name] = batch[name][edges]
+
+        per_graph, per_atom = self.model(batch)
+        outputs = {name: per_graph[:, i] for i, name in enumerate(self.graph_targets)}
+        outputs.update({name: per_atom[:, i] for i, name in enumerate(self.atom_targets)})
+        return outputs
+
+    def _checked(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        batch: dict[str, Tensor] = {}
+        for name in self.fields:
+            if name not in inputs:
+                raise ValueError(f"the input '{name}' is missing")
+            batch[name] = inputs[name].double() if name == "positions" else inputs[name].long()
+        if "shifts" in inputs and self.cutoff > 0:
+            if self.molecules_only and bool(inputs["shifts"].any()):
+                raise ValueError(
+                    "the input is periodic, and the encoders were trained on molecules"
+                )
+            batch["shifts"] = inputs["shifts"].double()
+
+        ptr, edge_index = batch["ptr"], batch["edge_index"]
+        nodes = batch["numbers"].size(0)
+        if int(ptr[0]) != 0 or int(ptr[-1]) != nodes or bool((ptr.diff() < 0).any()):
+            raise ValueError("ptr must rise from 0 to the number of atoms")
+        if edge_index.size(0) != 2 or bool(((edge_index < 0) | (edge_index >= nodes)).any()):
+            raise ValueError("edge_index must be [2, edges], and hold numbers of atoms from 0")
+        graphs = torch.bucketize(edge_index.contiguous(), ptr, right=True)
+        if not torch.equal(graphs[0], graphs[1]):
+            raise ValueError("an edge joins two graphs")
+        if not torch.equal(edge_index[0].bincount(), edge_index[1].bincount()):
+            raise ValueError("edge_index must list each pair in both directions")
+        _refuse_unknown(self.model.node_features.unknown(batch), self.node_columns)
+        _refuse_unknown(self.model.edge_embedding.features.unknown(batch), self.edge_columns)
+        return batch
+
+
+def _refuse_unknown(unknown: Tensor, columns: list[str]) -> None:
+    if unknown.size(0) > 0:
+        name, code = columns[int(unknown[0, 1])], int(unknown[0, 2])
+        raise ValueError(f"{name} = {code} was not seen in training")
+
+
+def export_model(model: Model, path: Path) -> None:
+    exported = Exported(model).eval().requires_grad_(False)
+    description = {
+        "format_version": FORMAT_VERSION,
+        "inputs": exported.fields,
+        "cutoff": model.profile.cutoff,
+        "elements": model.profile.vocabularies["numbers"][0],
+        "graph_targets": exported.graph_targets,
+        "atom_targets": exported.atom_targets,
+    }
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*torch.jit.*deprecated")
+        torch.jit.save(
+            torch.jit.script(exported), buffer, {"pyhybrid.json": json.dumps(description)}
+        )
+    write_atomically(path, buffer.getvalue())

@@ -1,0 +1,14 @@
+"""The bundled QM9 sample, and the small run on it that `train` does when it is given no data."""
+
+from pathlib import Path
+
+SAMPLE_PATH = Path(__file__).parent / "data" / "qm9_sample.extxyz.gz"
+SAMPLE_SETTINGS = {
+    "data": SAMPLE_PATH,
+    "targets": "g298",
+    "model.scheme": 4,
+    "model.layers": 3,
+    "model.hidden": 32,
+    "training.epochs": 20,
+    "training.batch_size": 32,
+}

@@ -1,0 +1,51 @@
+"""`fit`: all that the `train` command does. Settings are checked before torch is imported."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pyhybrid.config import Config
+from pyhybrid.errors import InputError
+from pyhybrid.sample import SAMPLE_SETTINGS
+from pyhybrid.settings import build_config, flatten, read_settings
+from pyhybrid.training.folder import CONFIG, check_folder
+from pyhybrid.training.world import current_world
+
+if TYPE_CHECKING:
+    from pyhybrid.training.run import Run
+
+
+def fit(
+    config: str | os.PathLike[str] | None = None, resume: bool = False, **settings: Any
+) -> "Run":
+    """Train a model and write its run folder.
+
+    `config` is a YAML file. `settings` override it: `data`, `targets`, `out`, `seed`, `scheme`,
+    `conv`, `layers`, `hidden`, `heads`, `epochs`, `batch_size`, and whole sections, as in
+    `training={"loss": "mse"}`.
+    """
+    world = current_world()
+    with world.stop_together():
+        settled = world.on_first(lambda: _settle(config, settings, resume))
+        from pyhybrid.training.run import train
+
+        return train(settled, resume)
+
+
+def _settle(
+    path: str | os.PathLike[str] | None, overrides: Mapping[str, Any], resume: bool
+) -> Config:
+    settings = (read_settings(Path(path)) if path else {}) | flatten(overrides)
+    config = build_config(settings)
+    if resume and not config.out:
+        raise InputError("--resume needs --out, the folder of the run to continue")
+    if config.out:
+        check_folder(Path(config.out), resume)
+    if resume and (saved := Path(str(config.out), CONFIG)).exists():
+        return build_config(read_settings(saved) | settings)
+    if config.data is not None:
+        return config
+    if resume or path:
+        raise InputError(f"{path or config.out} names no data; pass --data")
+    return build_config(SAMPLE_SETTINGS | {k: v for k, v in settings.items() if k != "data"})
