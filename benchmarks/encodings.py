@@ -6,10 +6,9 @@ import igraph
 import numpy as np
 import torch
 from scipy.linalg import lapack
-from threadpoolctl import threadpool_limits
 
 from benchmarks.inputs import bond_adjacency, molecule_smiles, point_cloud
-from benchmarks.timing import Comparison, time_in_turns
+from benchmarks.timing import Comparison, threads, time_in_turns
 from pyhybrid.ops.encodings import laplacian_eigenvectors, topological_encodings
 
 K = 5
@@ -106,11 +105,5 @@ def run() -> Iterator[Comparison]:
             point_cloud(200, 31, seed)[1] for seed in range(16)
         ],
     }
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            comparisons = [compare(work, adjacencies) for work, adjacencies in inputs.items()]
-    finally:
-        torch.set_num_threads(threads)
-    yield from comparisons
+    with threads(1):
+        yield from (compare(work, adjacencies) for work, adjacencies in inputs.items())

@@ -1,19 +1,42 @@
 """Inputs for the benchmarks."""
 
+import csv
+import functools
+import gzip
+import itertools
 import os
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from rdkit import Chem
+
+from pyhybrid.config import InputConfig, ModelConfig
+from pyhybrid.data import Dataset, cached_store, load_dataset
+from pyhybrid.nn import graph_encoders
+
+
+def data_file(name: str) -> Path:
+    folder = os.environ.get("PYHYBRID_DATA")
+    if not folder or not (path := Path(folder, name)).is_file():
+        raise SystemExit(f"set PYHYBRID_DATA to a folder that holds {name}")
+    return path
 
 
 def molecule_smiles(count: int) -> list[str]:
     """The first molecules of ZINC, which have about 23 heavy atoms."""
-    folder = os.environ.get("PYHYBRID_DATA")
-    if not folder or not (path := Path(folder, "zinc", "zinc12k.csv.gz")).is_file():
-        raise SystemExit("set PYHYBRID_DATA to a folder that holds zinc/zinc12k.csv.gz")
-    return pd.read_csv(path, nrows=count)["smiles"].tolist()
+    with gzip.open(data_file("zinc/zinc12k.csv.gz"), "rt") as file:
+        return [row["smiles"] for row in itertools.islice(csv.DictReader(file), count)]
+
+
+def benchmark_dataset(name: str, model: ModelConfig) -> Dataset:
+    """ZINC's molecules, or tmQM's complexes of about 66 atoms with 26 neighbours each."""
+    path, target = {
+        "zinc": ("zinc/zinc12k.csv.gz", "penalized_logp"),
+        "tmqm": ("tmqm/tmQM_X1.xyz.gz", "MND"),
+    }[name]
+    encoders = functools.partial(graph_encoders, model)
+    store = cached_store(data_file(path), InputConfig(), encoders)
+    return load_dataset(store, [target], encoders, InputConfig(), seed=0)
 
 
 def bond_adjacency(smiles: str) -> np.ndarray:

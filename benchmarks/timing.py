@@ -1,9 +1,16 @@
 """Times rivals side by side, and prints their ratios."""
 
+import contextlib
+import ctypes
+import re
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from threadpoolctl import threadpool_limits
 
 
 @dataclass(frozen=True)
@@ -44,3 +51,25 @@ def time_in_turns(rivals: dict[str, Callable[[], object]], rounds: int = 9) -> d
             if round_number > 0:  # the first round warms up
                 samples[name].append(time.perf_counter() - start)
     return {name: statistics.median(seconds) for name, seconds in samples.items()}
+
+
+@contextlib.contextmanager
+def threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    with threadpool_limits(count):
+        yield
+    torch.set_num_threads(before)
+
+
+def peak_memory(call: Callable[[], object]) -> float:
+    """The most bytes that a call adds to the process's resident memory. It needs Linux."""
+
+    def status(key: str) -> float:
+        return 1024 * int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = status("VmRSS")
+    call()
+    return status("VmHWM") - before

@@ -72,9 +72,7 @@ def _write_predictions(
     batches = dataset.graphs.batches(test)
     flags = [flag for batch in batches for flag in out_of_domain(trainer.model, batch)]
     if flagged := sum(map(bool, flags)):
-        log.info(
-            f"{flagged} test graphs hold an unseen element or category; see out_of_domain"
-        )
+        log.info(f"{flagged} test graphs hold an unseen element or category; see out_of_domain")
 
     def write(name: str, targets: list[str], graph_of_row: np.ndarray, **more: np.ndarray) -> None:
         columns: dict[str, Any] = {

@@ -1,0 +1,91 @@
+"""Our model as a skilled user would write it with torch_geometric, with the same weights."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from benchmarks.reference_attention import Segments, padded_products
+from benchmarks.reference_convs import REFERENCES, Graph, plain
+from pyhybrid.data import Batch
+from pyhybrid.nn import Model
+from pyhybrid.nn.block import Block
+
+
+class ReferenceBlock(nn.Module):
+    def __init__(self, ours: Block, conv: str, attend: Callable[..., Tensor]) -> None:
+        super().__init__()
+        self.conv = REFERENCES[conv](ours.conv)
+        self.conv_norm, self.output_norm = plain(ours.conv_norm), plain(ours.output_norm)
+        self.feed_forward = plain(ours.feed_forward)
+        self.heads = ours.attention.heads if ours.attention else 0
+        if ours.attention and ours.attention_norm:
+            self.projection, self.output = (
+                plain(ours.attention.projection),
+                plain(ours.attention.output),
+            )
+            self.attention_norm, self.attend = plain(ours.attention_norm), attend
+
+    def forward(
+        self, x: Tensor, state: Any, graph: Graph, segments: Segments
+    ) -> tuple[Tensor, Any]:
+        change, state = self.conv(x, state, graph)
+        mixed = self.conv_norm(x + change)
+        if self.heads:
+            q, k, v = self.projection(x).view(len(x), 3, self.heads, -1).unbind(1)
+            attended = self.output(self.attend(q, k, v, segments).flatten(1))
+            mixed = mixed + self.attention_norm(x + attended)
+        return self.output_norm(mixed + self.feed_forward(mixed)), state
+
+
+class ReferenceModel(nn.Module):
+    """For one graph target that is a sum over atoms."""
+
+    def __init__(self, ours: Model, attend: Callable[..., Tensor] = padded_products) -> None:
+        super().__init__()
+        config, projection = ours.config, ours.edge_embedding.projection
+        (self.target,) = ours.profile.graph_targets
+        self.cutoff, self.basis_size = ours.profile.cutoff, ours.edge_embedding.basis_size
+        self.node_embedding = plain(ours.node_embedding)
+        self.edge_embedding = plain(projection) if projection else nn.Identity()
+        self.blocks = nn.ModuleList(
+            ReferenceBlock(b, str(config.conv), attend) for b in ours.blocks
+        )
+        self.head = plain(ours.heads.heads["sum"].network)
+
+    def collate(self, ours: Model, batch: Batch) -> dict[str, Any]:
+        """Everything that needs no weights, which a user can compute before training."""
+        batch = ours.inputs(batch)
+        references = torch.tensor(self.target.references, dtype=torch.float64)
+        collated = {
+            "nodes": ours.node_features(batch),
+            "edges": ours.edge_embedding.features(batch),
+            "edge_index": batch["edge_index"],
+            "graph_of_node": batch["graph_of_node"],
+            "references": references[batch["numbers"].long()],
+            "segments": Segments.of(batch["ptr"]),
+        }
+        empty = collated["edges"][:, :0]
+        geometry = {"basis": empty, "envelope": empty, "directions": empty}
+        if self.basis_size and self.cutoff:
+            lengths = batch["edge_vector"].norm(dim=1, keepdim=True)
+            angles = lengths * torch.pi / self.cutoff
+            geometry = {
+                "basis": (angles * torch.arange(1, self.basis_size + 1)).sin() / lengths,
+                "envelope": (angles.cos() + 1) / 2,
+                "directions": batch["edge_vector"] / lengths,
+            }
+        return collated | geometry
+
+    def forward(self, batch: dict[str, Any]) -> Tensor:
+        x, state = self.node_embedding(batch["nodes"]), None
+        edge_attr = self.edge_embedding(batch["edges"])
+        if self.basis_size:
+            edge_attr = torch.cat([edge_attr, batch["basis"]], 1)
+        graph = Graph(batch["edge_index"], edge_attr, batch["envelope"], batch["directions"])
+        for block in self.blocks:
+            x, state = block(x, state, graph, batch["segments"])
+        shares = self.head(x)[:, 0].double() * self.target.scale + batch["references"]
+        totals = shares.new_zeros(len(batch["segments"].ptr) - 1)
+        return totals.index_add(0, batch["graph_of_node"], shares)

@@ -1,0 +1,107 @@
+"""A whole training step against the same model in torch_geometric, eager and compiled.
+
+Ours includes assembling the batch and its features. The baseline gets one batch that is
+collated and featurised beforehand, so `torch.compile` sees fixed shapes.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from benchmarks.inputs import benchmark_dataset
+from benchmarks.reference_attention import ROUTES
+from benchmarks.reference_model import ReferenceModel
+from benchmarks.timing import Comparison, peak_memory, threads, time_in_turns
+from pyhybrid.config import Config, ModelConfig, TargetConfig
+from pyhybrid.nn import Model, resolve_model
+from pyhybrid.training.statistics import measure_profile
+from pyhybrid.training.trainer import Trainer
+from pyhybrid.training.world import World
+
+RATE = 1e-4
+
+
+@dataclass(frozen=True)
+class Case:
+    data: str
+    graphs: int
+    model: ModelConfig
+    cores: int
+    targets: tuple[float, float]  # against eager and compiled
+    memory_target: float = 0
+
+
+CASES = [
+    Case("zinc", 128, ModelConfig(2, "pna", 4, 46), 1, (5, 2.5)),
+    Case("zinc", 128, ModelConfig(4, "pna", 4, 48, heads=8), 1, (5, 2.5)),
+    Case("tmqm", 36, ModelConfig(2, "painn", 3, 64), 2, (10, 3), 4),
+    Case("tmqm", 36, ModelConfig(4, "painn", 3, 64, heads=4), 2, (10, 3), 4),
+]
+
+
+def trainer_for(case: Case) -> Trainer:
+    dataset = benchmark_dataset(case.data, case.model)
+    model_config = resolve_model(case.model, dataset.graphs.geometric, dataset.graphs.periodic)
+    config = Config(targets=(TargetConfig(dataset.graph_targets[0], readout="sum"),))
+    torch.manual_seed(0)
+    model = Model(model_config, measure_profile(dataset, model_config, config.targets))
+    return Trainer(model, dataset.graphs, config, World())
+
+
+def baseline_step(
+    trainer: Trainer, indices: np.ndarray, route: str, compiled: bool
+) -> Callable[[], None]:
+    model, batch = ReferenceModel(trainer.model, ROUTES[route]), trainer.graphs.batch(indices)
+    collated, labels = model.collate(trainer.model, batch), batch["graph_labels"][:, 0]
+    forward = torch.compile(model, dynamic=False) if compiled else model
+    optimiser = torch.optim.AdamW(model.parameters(), RATE, fused=True)
+    spread = model.target.spread
+    difference = forward(collated) - trainer.model(batch)[0][:, 0]
+    assert difference.abs().max() < 1e-3 * spread, "the two models differ"
+
+    def step() -> None:
+        optimiser.zero_grad()
+        ((forward(collated) - labels).abs().mean() / spread).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+        optimiser.step()
+
+    return step
+
+
+def compare(case: Case) -> Iterator[Comparison]:
+    torch.compiler.reset()
+    trainer, indices, model = trainer_for(case), np.arange(case.graphs), case.model
+    routes = list(ROUTES) if model.attention else ["padded products"]
+    eager = {route: baseline_step(trainer, indices, route, False) for route in routes}
+    # A graph's size would be baked into the compiled code of the route that loops over graphs.
+    compiled = {r: baseline_step(trainer, indices, r, True) for r in routes if "padded" in r}
+    ours = functools.partial(trainer.step, indices, RATE)
+    seconds = time_in_turns(
+        {"ours": ours, **eager, **{f"compiled {route}": step for route, step in compiled.items()}}
+    )
+
+    atoms, edges = (
+        c[indices].sum() for c in (trainer.graphs.node_counts, trainer.graphs.edge_counts)
+    )
+    work = (
+        f"{model.conv} {model.layers} x {model.hidden}{' with attention' * model.attention}, "
+        f"{atoms:,} atoms, {edges:,} edges, {'one core' if case.cores == 1 else 'two cores'}"
+    )
+    best_eager = min(eager, key=seconds.__getitem__)
+    best_compiled = min(seconds[f"compiled {route}"] for route in compiled)
+    yield Comparison(
+        f"step, {work}", "eager", seconds[best_eager], seconds["ours"], case.targets[0]
+    )
+    yield Comparison(f"step, {work}", "compiled", best_compiled, seconds["ours"], case.targets[1])
+    if case.memory_target:
+        peaks = peak_memory(eager[best_eager]), peak_memory(ours)
+        yield Comparison(f"memory, {work}", "eager", *peaks, case.memory_target, unit="B")
+
+
+def run() -> Iterator[Comparison]:
+    for case in CASES:
+        with threads(case.cores):
+            yield from compare(case)
