@@ -59,8 +59,8 @@ class ReferenceModel(nn.Module):
         batch = ours.inputs(batch)
         references = torch.tensor(self.target.references, dtype=torch.float64)
         collated = {
-            "nodes": ours.node_features(batch),
-            "edges": ours.edge_embedding.features(batch),
+            "nodes": ours.node_features(batch)[:, :-1].contiguous(),
+            "edges": ours.edge_embedding.features(batch)[:, :-1].contiguous(),
             "edge_index": batch["edge_index"],
             "graph_of_node": batch["graph_of_node"],
             "references": references[batch["numbers"].long()],

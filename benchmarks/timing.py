@@ -12,6 +12,8 @@ from pathlib import Path
 import torch
 from threadpoolctl import threadpool_limits
 
+from pyhybrid.ops import release_memory
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -68,6 +70,7 @@ def peak_memory(call: Callable[[], object]) -> float:
     def status(key: str) -> float:
         return 1024 * int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
+    release_memory()
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = status("VmRSS")

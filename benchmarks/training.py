@@ -37,8 +37,8 @@ class Case:
 CASES = [
     Case("zinc", 128, ModelConfig(2, "pna", 4, 46), 1, (5, 2.5)),
     Case("zinc", 128, ModelConfig(4, "pna", 4, 48, heads=8), 1, (5, 2.5)),
-    Case("tmqm", 36, ModelConfig(2, "painn", 3, 64), 2, (10, 3), 4),
-    Case("tmqm", 36, ModelConfig(4, "painn", 3, 64, heads=4), 2, (10, 3), 4),
+    Case("tmqm", 40, ModelConfig(2, "painn", 3, 64), 2, (10, 3), 4),
+    Case("tmqm", 40, ModelConfig(4, "painn", 3, 64, heads=4), 2, (10, 3), 4),
 ]
 
 

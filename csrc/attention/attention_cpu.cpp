@@ -21,9 +21,165 @@ struct Head {
   }
 };
 
-// Calls body(workspace, head) for every head of every graph, with one workspace per thread.
-template <class Workspace, class T, class Body>
-void for_heads(const AttentionArguments<T>& a, Body body) {
+// One thread's work space, and its two passes. Scores have a row per key and a column per query.
+template <class T>
+class Worker {
+ public:
+  Worker(const AttentionArguments<T>& a, Index most_nodes)
+      : a_(a),
+        scale_(1 / std::sqrt(Real<T>(a.width))),
+        k_(most_nodes, a.width),
+        v_(most_nodes, a.width),
+        powers_(most_nodes, kQueries<T>),
+        inverse_sums_(1, kQueries<T>),
+        by_column_(a.width, kQueries<T>),
+        by_row_(kQueries<T>, a.width) {
+    if (!a.out.grad) return;
+    score_grads_ = Tile<T>(most_nodes, kQueries<T>);
+    k_grad_ = Tile<T>(most_nodes, a.width);
+    v_grad_ = Tile<T>(most_nodes, a.width);
+  }
+
+  void forward(Head head) {
+    const auto [k, v] = keys_and_values(head);
+    for (Index first = 0; first < head.nodes; first += kQueries<T>) {
+      const Index count = std::min(kQueries<T>, head.nodes - first);
+      const Matrix<T> powers = exponentiate(head.of(a_.q.value).row_range(first, count), k);
+      const Matrix<T> out = by_column_.column_range(0, powers.columns);
+      multiply(out, transposed(v), powers);
+      for (Index c = 0; c < count; c += kLanes<T>) {
+        const Vec<T> factor = load(inverse_sums_.data + c);
+        for (Index row = 0; row < out.rows; ++row) store(out[row] + c, load(out[row] + c) * factor);
+      }
+      transpose(head.of(a_.out.value).row_range(first, count), out.column_range(0, count));
+    }
+  }
+
+  void backward(Head head) {
+    const auto [k, v] = keys_and_values(head);
+    for (Index first = 0; first < head.nodes; first += kQueries<T>) {
+      const Index count = std::min(kQueries<T>, head.nodes - first);
+      const Input<T> q = head.of(a_.q.value).row_range(first, count);
+      const Input<T> grad = head.of(a_.out.grad).row_range(first, count);
+      const Matrix<T> weights = exponentiate(q, k);
+      const Matrix<T> scores = score_grads_.row_range(0, k.rows).column_range(0, weights.columns);
+      transpose(by_column_, grad);
+      multiply(scores, as_is(v), by_column_);
+      through_softmax(weights);
+
+      copy_in(by_row_, grad);
+      multiply(v_grad_, as_is(weights.column_range(0, count)), by_row_,
+               first ? v_grad_ : Input<T>{});
+      copy_in(by_row_, q);
+      multiply(k_grad_, as_is(scores.column_range(0, count)), by_row_,
+               first ? k_grad_ : Input<T>{});
+      if (!a_.q.grad) continue;
+      multiply(by_column_.column_range(0, scores.columns), transposed(k), scores);
+      transpose(head.of(a_.q.grad).row_range(first, count), by_column_.column_range(0, count));
+    }
+    if (a_.k.grad) copy_out(head.of(a_.k.grad), k_grad_);
+    if (a_.v.grad) copy_out(head.of(a_.v.grad), v_grad_);
+  }
+
+ private:
+  // Copied together if they are read more than once: rows far apart share few cache sets.
+  std::pair<Input<T>, Input<T>> keys_and_values(Head head) {
+    const Input<T> k = head.of(a_.k.value), v = head.of(a_.v.value);
+    if (head.nodes <= kQueries<T>) return {k, v};
+    copy_in(k_, k);
+    copy_in(v_, v);
+    const Head packed{0, head.nodes, 0, head.width};
+    return {packed.of<T>(k_), packed.of<T>(v_)};
+  }
+
+  // Returns the attention weights, but for each column's factor in `inverse_sums_`.
+  Matrix<T> exponentiate(Input<T> q, Input<T> k) {
+    const Matrix<T> powers = powers_.row_range(0, k.rows).column_range(0, padded<T>(q.rows));
+    transpose(by_column_, q);
+    multiply(powers, as_is(k), by_column_);
+    const Real<T> to_exponent = scale_ * Real<T>(M_LOG2E);
+    for_columns(powers, [&](Index c, auto for_rows) PYHYBRID_INLINE {
+      Vec<T> tops[kTogether], sums[kTogether] = {};
+      std::fill_n(tops, kTogether, constant<T>(-INFINITY));
+      for_rows([&](int v, Index i)
+                   PYHYBRID_INLINE { tops[v] = vmax(tops[v], load(powers.data + i)); });
+      for_rows([&](int v, Index i) PYHYBRID_INLINE {
+        const Vec<T> power = vexp2((load(powers.data + i) - tops[v]) * to_exponent);
+        store(powers.data + i, power);
+        sums[v] += power;
+      });
+      for (int v = 0; v < kTogether; ++v) {
+        store(inverse_sums_.data + c + v * kLanes<T>, Real<T>(1) / sums[v]);
+      }
+    });
+    return powers;
+  }
+
+  // Normalises `powers`, and takes `score_grads_` from the weights' gradient to that of q kᵀ.
+  void through_softmax(const Matrix<T> powers) {
+    T* const grads = score_grads_.data;
+    const Real<T> scale = scale_;
+    for_columns(powers, [&](Index c, auto for_rows) PYHYBRID_INLINE {
+      Vec<T> means[kTogether] = {}, factors[kTogether];
+      for_rows([&](int v, Index i)
+                   PYHYBRID_INLINE { means[v] += load(powers.data + i) * load(grads + i); });
+      for (int v = 0; v < kTogether; ++v) {
+        factors[v] = load(inverse_sums_.data + c + v * kLanes<T>);
+        means[v] = means[v] * factors[v];
+      }
+      for_rows([&](int v, Index i) PYHYBRID_INLINE {
+        const Vec<T> weight = load(powers.data + i) * factors[v];
+        store(powers.data + i, weight);
+        store(grads + i, weight * (load(grads + i) - means[v]) * scale);
+      });
+    });
+  }
+
+  // Sums and maxima down a column wait on each other, so several columns go down together.
+  static constexpr int kTogether = 3;
+
+  // Calls body(first column, for_rows) for each group of vectors of columns. for_rows(each) calls
+  // each(vector within the group, offset in the tile) for all rows.
+  template <class Body>
+  PYHYBRID_INLINE static void for_columns(const Matrix<T> scores, Body body) {
+    for (Index c = 0; c < scores.columns; c += kTogether * kLanes<T>) {
+      const auto run = [&]<int kVectors>() PYHYBRID_INLINE {
+        body(c, [&](auto each) PYHYBRID_INLINE {
+          for (Index i = c; i < scores.rows * kQueries<T>; i += kQueries<T>) {
+#pragma GCC unroll 3
+            for (int v = 0; v < kVectors; ++v) each(v, i + v * kLanes<T>);
+          }
+        });
+      };
+      const Index vectors = (scores.columns - c) / kLanes<T>;
+      vectors == 1   ? run.template operator()<1>()
+      : vectors == 2 ? run.template operator()<2>()
+                     : run.template operator()<kTogether>();
+    }
+  }
+
+  const AttentionArguments<T>& a_;
+  Real<T> scale_;
+  Tile<T> k_, v_, powers_, inverse_sums_;
+  Tile<T> by_column_, by_row_;  // for a tensor with a column, or a row, per query
+  Tile<T> score_grads_, k_grad_, v_grad_;
+};
+
+// Asks for a head's share of the next graph's rows, in all tensors of the pass.
+template <class T>
+void prefetch_next(const AttentionArguments<T>& a, Index graph, Index head) {
+  if (graph + 1 == a.graphs) return;
+  const Index nodes = std::min(a.ptr[graph + 2] - a.ptr[graph + 1], kQueries<T>);
+  const Index first = nodes * head / a.heads, count = nodes * (head + 1) / a.heads - first;
+  for (const Input<T> matrix :
+       std::initializer_list<Input<T>>{a.q.value, a.k.value, a.v.value, a.out.value, a.out.grad,
+                                       a.q.grad, a.k.grad, a.v.grad}) {
+    if (matrix) prefetch(matrix.row_range(a.ptr[graph + 1] + first, count));
+  }
+}
+
+template <class T>
+void for_heads(const AttentionArguments<T>& a, void (Worker<T>::*pass)(Head)) {
   const auto size = [&](Index graph) { return a.ptr[graph + 1] - a.ptr[graph]; };
   std::vector<Index> work_before(a.graphs * a.heads + 1);
   Index largest = 0;
@@ -34,140 +190,25 @@ void for_heads(const AttentionArguments<T>& a, Body body) {
   }
   const Partition parts(a.graphs * a.heads, [&](Index item) { return work_before[item]; });
   parts.run([&](Index, Index begin, Index end) {
-    Workspace workspace(largest, a.width);
+    Worker<T> worker(a, largest);
     for (Index item = begin; item < end; ++item) {
-      const Index graph = item / a.heads;
-      body(workspace, Head{a.ptr[graph], size(graph), item % a.heads * a.width, a.width});
+      const Index graph = item / a.heads, head = item % a.heads;
+      prefetch_next(a, graph, head);
+      (worker.*pass)({a.ptr[graph], size(graph), head * a.width, a.width});
     }
   });
 }
-
-// The attention weights of a few queries: a row per key and a column per query.
-template <class T>
-struct Weights {
-  Tile<T> queries, powers, inverse_sums;
-  Real<T> scale;
-
-  Weights(Index nodes, Index width)
-      : queries(width, kQueries<T>),
-        powers(nodes, kQueries<T>),
-        inverse_sums(1, kQueries<T>),
-        scale(1 / std::sqrt(Real<T>(width))) {}
-
-  // Returns the weights, but for each column's factor in `inverse_sums`.
-  Matrix<T> compute(Input<T> q, Input<T> k) {
-    const Index columns = padded<T>(q.rows), keys = k.rows;
-    transpose(queries, q);
-    multiply(powers, as_is(k), queries.column_range(0, columns));
-    const Real<T> to_exponent = scale * Real<T>(M_LOG2E);
-    for (Index c = 0; c < columns; c += kLanes<T>) {
-      T* const column = powers.data + c;
-      Vec<T> top = load(column), sum{};
-      for (Index key = 1; key < keys; ++key) top = vmax(top, load(column + key * kQueries<T>));
-      for (Index key = 0; key < keys; ++key) {
-        const Vec<T> power = vexp2((load(column + key * kQueries<T>) - top) * to_exponent);
-        store(column + key * kQueries<T>, power);
-        sum += power;
-      }
-      store(inverse_sums.data + c, Real<T>(1) / sum);
-    }
-    return powers.row_range(0, keys).column_range(0, columns);
-  }
-};
-
-template <class T>
-struct ForwardSpace {
-  Weights<T> weights;
-  Tile<T> out;  // transposed
-
-  ForwardSpace(Index nodes, Index width) : weights(nodes, width), out(width, kQueries<T>) {}
-};
-
-template <class T>
-struct BackwardSpace {
-  Weights<T> weights;
-  Tile<T> scores;     // their gradients, laid out as the weights
-  Tile<T> by_column;  // a column per query
-  Tile<T> by_row;     // a row per query
-  Tile<T> k_grad, v_grad;
-
-  BackwardSpace(Index nodes, Index width)
-      : weights(nodes, width),
-        scores(nodes, kQueries<T>),
-        by_column(width, kQueries<T>),
-        by_row(kQueries<T>, width),
-        k_grad(nodes, width),
-        v_grad(nodes, width) {}
-
-  // Normalises `powers`, and takes `scores` from the gradient of the weights to that of q kᵀ.
-  void through_softmax(Matrix<T> powers) {
-    const Real<T> scale = weights.scale;
-    for (Index c = 0; c < powers.columns; c += kLanes<T>) {
-      T *const power = powers.data + c, *const score = scores.data + c;
-      const Vec<T> inverse_sum = load(weights.inverse_sums.data + c);
-      const Index end = powers.rows * kQueries<T>;
-      Vec<T> mean{};
-      for (Index i = 0; i < end; i += kQueries<T>) mean += load(power + i) * load(score + i);
-      mean = mean * inverse_sum;
-      for (Index i = 0; i < end; i += kQueries<T>) {
-        const Vec<T> weight = load(power + i) * inverse_sum;
-        store(power + i, weight);
-        store(score + i, weight * (load(score + i) - mean) * scale);
-      }
-    }
-  }
-};
 
 }  // namespace
 
 template <Isa isa, class T>
 void Attention<isa, T>::forward(const AttentionArguments<T>& a) {
-  for_heads<ForwardSpace<T>>(a, [&](ForwardSpace<T>& space, Head head) {
-    for (Index first = 0; first < head.nodes; first += kQueries<T>) {
-      const Index count = std::min(kQueries<T>, head.nodes - first);
-      const Matrix<T> powers =
-          space.weights.compute(head.of(a.q.value).row_range(first, count), head.of(a.k.value));
-      multiply(space.out, transposed(head.of(a.v.value)), powers);
-      for (Index row = 0; row < head.width; ++row) {
-        for (Index c = 0; c < count; c += kLanes<T>) {
-          store(space.out[row] + c,
-                load(space.out[row] + c) * load(space.weights.inverse_sums.data + c));
-        }
-      }
-      transpose(head.of(a.out.value).row_range(first, count), space.out.column_range(0, count));
-    }
-  });
+  for_heads(a, &Worker<T>::forward);
 }
 
 template <Isa isa, class T>
 void Attention<isa, T>::backward(const AttentionArguments<T>& a) {
-  for_heads<BackwardSpace<T>>(a, [&](BackwardSpace<T>& space, Head head) {
-    const Input<T> k = head.of(a.k.value), v = head.of(a.v.value);
-    for (Index first = 0; first < head.nodes; first += kQueries<T>) {
-      const Index count = std::min(kQueries<T>, head.nodes - first);
-      const Input<T> q = head.of(a.q.value).row_range(first, count);
-      const Input<T> grad = head.of(a.out.grad).row_range(first, count);
-      const Matrix<T> weights = space.weights.compute(q, k);
-      const Matrix<T> scores =
-          space.scores.row_range(0, head.nodes).column_range(0, weights.columns);
-      transpose(space.by_column, grad);
-      multiply(scores, as_is(v), space.by_column.column_range(0, weights.columns));
-      space.through_softmax(weights);
-
-      const Into into = first == 0 ? Into::overwrite : Into::add;
-      copy_in(space.by_row, grad);
-      multiply(space.v_grad, as_is(weights.column_range(0, count)), space.by_row, into);
-      copy_in(space.by_row, q);
-      multiply(space.k_grad, as_is(scores.column_range(0, count)), space.by_row, into);
-      if (a.q.grad) {
-        multiply(space.by_column, transposed(k), scores);
-        transpose(head.of(a.q.grad).row_range(first, count),
-                  space.by_column.column_range(0, count));
-      }
-    }
-    if (a.k.grad) copy_out(head.of(a.k.grad), space.k_grad);
-    if (a.v.grad) copy_out(head.of(a.v.grad), space.v_grad);
-  });
+  for_heads(a, &Worker<T>::backward);
 }
 
 PYHYBRID_INSTANTIATE(Attention);

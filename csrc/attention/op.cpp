@@ -4,24 +4,53 @@
 namespace pyhybrid {
 namespace {
 
-enum { kQ, kK, kV, kPtr };
+template <class T>
+AttentionArguments<T> arguments(const Call& call, Operand<T> q, Operand<T> k, Operand<T> v) {
+  const size_t ptr = call.arguments.size() - 1;
+  check_offsets("ptr", call[ptr], q.value.rows);
+  return {q,
+          k,
+          v,
+          call.indices(ptr),
+          call[ptr].size(0) - 1,
+          call.out.size(1),
+          call.out.size(2),
+          call.result<T>()};
+}
 
 const bool kDefined = define({
     "segment_attention",
     "Tensor q, Tensor k, Tensor v, Tensor ptr",
     [](const Call& call) -> Shape {
-      const Tensor q = call[kQ];
+      const Tensor q = call[0];
       check_shape("q", q, {kAny, kAny, kAny}, q.scalar_type());
-      check_shape("k", call[kK], q.sym_sizes(), q.scalar_type());
-      check_shape("v", call[kV], q.sym_sizes(), q.scalar_type());
-      check_shape("ptr", call[kPtr], {kAny}, at::kLong);
+      check_shape("k", call[1], q.sym_sizes(), q.scalar_type());
+      check_shape("v", call[2], q.sym_sizes(), q.scalar_type());
+      check_shape("ptr", call[3], {kAny}, at::kLong);
       return q.sym_sizes().vec();
     },
-    on_cpu<Attention>([]<class T>(const Call& call) -> AttentionArguments<T> {
-      const Tensor q = call[kQ];
-      check_offsets("ptr", call[kPtr], q.size(0));
-      return {call.operand<T>(kQ),    call.operand<T>(kK), call.operand<T>(kV), call.indices(kPtr),
-              call[kPtr].size(0) - 1, q.size(1),           q.size(2),           call.result<T>()};
+    on_cpu<Attention>([]<class T>(const Call& call) {
+      return arguments(call, call.operand<T>(0), call.operand<T>(1), call.operand<T>(2));
+    }),
+});
+
+// With q, k and v in one tensor, their gradients need not be joined afterwards.
+const bool kPackedDefined = define({
+    "packed_attention",
+    "Tensor qkv, Tensor ptr",
+    [](const Call& call) -> Shape {
+      const Tensor qkv = call[0];
+      check_shape("qkv", qkv, {kAny, 3, kAny, kAny}, qkv.scalar_type());
+      check_shape("ptr", call[1], {kAny}, at::kLong);
+      return {qkv.sym_size(0), qkv.sym_size(2), qkv.sym_size(3)};
+    },
+    on_cpu<Attention>([]<class T>(const Call& call) {
+      const auto third = [qkv = call.operand<T>(0)](Index i) -> Operand<T> {
+        const Index width = qkv.value.columns / 3;
+        return {qkv.value.column_range(i * width, width),
+                qkv.grad ? qkv.grad.column_range(i * width, width) : qkv.grad};
+      };
+      return arguments(call, third(0), third(1), third(2));
     }),
 });
 

@@ -24,12 +24,11 @@ Factor<std::remove_const_t<T>> transposed(Matrix<T> matrix) {
   return {matrix.data, matrix.columns, matrix.rows, 1, matrix.stride};
 }
 
-enum class Into { overwrite, add };
-
-// Puts a b into the top left a.rows x b.columns of `product`, reading the first a.columns rows of
-// b. Both `product` and b are tiles, or parts of tiles that are whole vectors wide.
+// Writes start + a b to the first a.rows rows of `product`, reading the first a.columns rows of b.
+// Rows of b and `start` are read in whole vectors, as a tile's can be. `start` may be absent, the
+// product itself, or one row with a stride of zero.
 template <class T>
-void multiply(Matrix<T> product, const Factor<T>& a, Input<T> b, Into into = Into::overwrite);
+void multiply(Matrix<T> product, const Factor<T>& a, Input<T> b, Input<T> start = {});
 
 }  // namespace PYHYBRID_ISA
 }  // namespace pyhybrid

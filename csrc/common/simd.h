@@ -155,20 +155,24 @@ inline V vsqrt(V value) {
   return value;
 }
 
+#ifdef __AVX2__
+// Against a constant, gcc would compare and blend.
+inline FloatVec vmin(FloatVec a, FloatVec b) { return _mm256_min_ps(a, b); }
+inline FloatVec vmax(FloatVec a, FloatVec b) { return _mm256_max_ps(a, b); }
+#endif
+
 // 2^x for x <= 126, to 2e-7. Results below 2^-60 are raised to that, so that products with them
 // do not fall into denormals, which are a hundred times slower. NaN stays NaN.
 inline FloatVec vexp2(FloatVec x) {
-  constexpr float kRounder = 0x1.8p23f;  // adding it leaves round(x) in the low mantissa bits
+  // Adding this leaves round(x) + 127, the exponent's bits, at the low end of the mantissa.
+  constexpr float kRounder = 0x1.8p23f + 127;
   x = vmax(splat(-60.0f), x);
   const FloatVec shifted = x + kRounder;
-  const FloatVec f = x - (shifted - kRounder);
-  FloatVec power = f * 1.32764718e-3f + 9.67554133e-3f;
-  power = power * f + 5.55071327e-2f;
-  power = power * f + 2.40221197e-1f;
-  power = power * f + 6.93146967e-1f;
-  power = power * f + 1.00000007f;
-  using Bits = Vec<std::uint32_t>;
-  return power * std::bit_cast<FloatVec>((std::bit_cast<Bits>(shifted) + 127) << 23);
+  const FloatVec f = x - (shifted - kRounder), f2 = f * f;
+  const FloatVec high =
+      (f * 1.32764718e-3f + 9.67554133e-3f) * f2 + (f * 5.55071327e-2f + 2.40221197e-1f);
+  const FloatVec power = high * f2 + (f * 6.93146967e-1f + 1.00000007f);
+  return power * std::bit_cast<FloatVec>(std::bit_cast<Vec<std::uint32_t>>(shifted) << 23);
 }
 
 inline DoubleVec vexp2(DoubleVec x) {

@@ -76,14 +76,54 @@ void copy_out(Matrix<T> target, Input<T> tile) {
   for (Index row = 0; row < target.rows; ++row) copy_row(target[row], tile[row], target.columns);
 }
 
+// In blocks of 4 x 4, of which the last overlap their neighbours.
+inline void transpose_in_fours(Matrix<float> target, Input<float> source) {
+  typedef float Four __attribute__((vector_size(16), aligned(4)));
+  const auto interleave = [](Four* to, const Four* from) PYHYBRID_INLINE {
+    for (int i = 0; i < 2; ++i) {
+      to[2 * i] = __builtin_shufflevector(from[i], from[i + 2], 0, 4, 1, 5);
+      to[2 * i + 1] = __builtin_shufflevector(from[i], from[i + 2], 2, 6, 3, 7);
+    }
+  };
+  for (Index next_row = 0; next_row < source.rows; next_row += 4) {
+    const Index row = std::min(next_row, source.rows - 4);
+    for (Index next_column = 0; next_column < source.columns; next_column += 4) {
+      const Index column = std::min(next_column, source.columns - 4);
+      Four x[4], y[4];
+      for (int i = 0; i < 4; ++i) x[i] = *reinterpret_cast<const Four*>(source[row + i] + column);
+      interleave(y, x);
+      interleave(x, y);
+      for (int i = 0; i < 4; ++i) *reinterpret_cast<Four*>(target[column + i] + row) = x[i];
+    }
+  }
+}
+
+// Asks for the cache lines of a matrix that will be needed soon.
+template <class T>
+void prefetch(Matrix<T> matrix) {
+  for (Index row = 0; matrix && row < matrix.rows; ++row) {
+    for (Index c = 0; c < matrix.columns; c += 64 / sizeof(T)) __builtin_prefetch(matrix[row] + c);
+  }
+}
+
 // Writes the transpose of all of `source` into the top left corner of `target`.
 template <class T>
 void transpose(Matrix<T> target, Input<T> source) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (source.rows >= 4 && source.columns >= 4) return transpose_in_fours(target, source);
+  }
   for (Index row = 0; row < source.rows; ++row) {
     for (Index column = 0; column < source.columns; ++column) {
       target[column][row] = source[row][column];
     }
   }
+}
+
+template <class T>
+Tile<T> transposed_copy(Input<T> source) {
+  Tile<T> tile(source.columns, source.rows);
+  transpose(tile, source);
+  return tile;
 }
 
 template <class T>

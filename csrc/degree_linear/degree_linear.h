@@ -1,13 +1,15 @@
-// PNA's linear layer on [x, s₁ m, s₂ m, s₃ m, s₄ m], where m holds a node's aggregated messages.
-// With d its degree, the scalers s are 1, log(d + 1) / mean_log_degree, the inverse of that, and
-// d / mean_degree. They are folded into one weight per degree, so the wide input never exists.
+// PNA's linear layer on [x, s₁ m, s₂ m, s₃ m, s₄ m], where m = [mean, min, max, deviation] of a
+// node's messages. With d its degree, the scalers s are 1, log(d + 1) / mean_log_degree, the
+// inverse of that, and d / mean_degree. They are folded into one weight per degree, so the wide
+// input never exists. So are the statistics that follow from the others: all at degree 0, all but
+// the mean at degree 1, and the mean at degree 2. Those are not read.
 #pragma once
 
 #include "common/matrix.h"
 
 namespace pyhybrid {
 
-inline constexpr Index kScalers = 4;
+inline constexpr Index kScalers = 4, kStatistics = 4;
 
 template <class T>
 struct DegreeLinearArguments {

@@ -13,8 +13,9 @@ const bool kDefined = define({
     [](const Call& call) -> Shape {
       const Tensor x = call[kX], messages = call[kMessages], weight = call[kWeight];
       check_shape("x", x, {kAny, kAny}, x.scalar_type());
-      check_shape("messages", messages, {x.sym_size(0), kAny}, x.scalar_type());
-      check_shape("weight", weight, {kAny, x.sym_size(1) + messages.sym_size(1) * kScalers},
+      check_shape("messages", messages, {x.sym_size(0), x.sym_size(1) * kStatistics},
+                  x.scalar_type());
+      check_shape("weight", weight, {kAny, x.sym_size(1) * (1 + kScalers * kStatistics)},
                   x.scalar_type());
       check_shape("bias", call[kBias], {weight.sym_size(0)}, x.scalar_type());
       check_shape("offsets", call[kOffsets], {x.sym_size(0) + 1}, at::kLong);

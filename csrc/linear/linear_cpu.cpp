@@ -10,10 +10,12 @@ namespace {
 template <class T>
 Input<T> activate(Input<T> x, Matrix<T> activated, Matrix<T> slopes = {}) {
   for (Index row = 0; row < x.rows; ++row) {
+    const T* const in = x[row];
+    T *const out = activated[row], *const slope = slopes[row];
     for_vectors<T>(x.columns, [&](Index c, Index n) PYHYBRID_INLINE {
-      const Vec<T> value = load(x[row] + c, n), gate = sigmoid<T>(value);
-      store(activated[row] + c, value * gate);
-      if (slopes) store(slopes[row] + c, silu_slope<T>(value, gate));
+      const Vec<T> value = load(in + c, n), gate = sigmoid<T>(value);
+      store(out + c, value * gate);
+      if (slope) store(slope + c, silu_slope<T>(value, gate));
     });
   }
   return {activated.data, x.rows, x.columns, activated.stride};
@@ -29,18 +31,16 @@ Partition rows_of(const LinearArguments<T>& a) {
 template <Isa isa, class T>
 void Linear<isa, T>::forward(const LinearArguments<T>& a) {
   const Index inputs = a.weight.value.columns, outputs = a.weight.value.rows;
-  const Tile<T> weight(inputs, outputs), bias(1, outputs);
-  transpose(weight, a.weight.value);
+  const Tile<T> weight = transposed_copy<T>(a.weight.value), bias(1, outputs);
   copy_in(bias, a.bias.value);
 
   rows_of(a).run([&](Index, Index begin, Index end) {
-    const Tile<T> activated(kTileRows, inputs), product(kTileRows, outputs);
+    const Tile<T> activated(a.activate ? kTileRows : 0, inputs);
     for (Index first = begin; first < end; first += kTileRows) {
       const Input<T> x = a.x.value.row_range(first, std::min(kTileRows, end - first));
-      multiply(product, as_is(a.activate ? activate<T>(x, activated) : x), weight);
-      for (Index row = 0; row < x.rows; ++row) {
-        add_rows(a.out.value[first + row], product[row], bias.data, outputs);
-      }
+      multiply(a.out.value.row_range(first, x.rows),
+               as_is(a.activate ? activate<T>(x, activated) : x), weight,
+               {bias.data, x.rows, outputs, 0});
     }
   });
 }
@@ -62,17 +62,25 @@ void Linear<isa, T>::backward(const LinearArguments<T>& a) {
       const Input<T> grad = a.out.grad.row_range(first, rows);
       Input<T> x = a.x.value.row_range(first, rows);
       if (a.activate) x = activate<T>(x, activated, slopes);
+      if (a.x.grad) {
+        const Matrix<T> x_grad = a.x.grad.row_range(first, rows);
+        multiply(a.activate ? product : x_grad, as_is(grad), weight);
+        for (Index row = 0; a.activate && row < rows; ++row) {
+          const T *factor = product[row], *slope = slopes[row];
+          T* const out = x_grad[row];
+          for_vectors<T>(inputs, [&](Index c, Index n) PYHYBRID_INLINE {
+            store(out + c, load(factor + c) * load(slope + c), n);
+          });
+        }
+      }
       if (a.weight.grad) {
-        copy_in(grad_tile, grad);
-        multiply(sums, transposed(x), grad_tile, Into::add);
+        // Reading a little past each row only fills the padding of the sums, but the last rows
+        // have nothing after them.
+        const bool last = (a.out.grad.rows - first - rows) * grad.stride < kLanes<T>;
+        if (last) copy_in(grad_tile, grad);
+        multiply(sums, transposed(x), last ? grad_tile : grad, sums);
       }
       if (a.bias.grad) add_column_sums(sums[inputs], grad);
-      if (!a.x.grad) continue;
-      multiply(product, as_is(grad), weight);
-      for (Index i = 0; a.activate && i < rows * product.columns; i += kLanes<T>) {
-        store(product.data + i, load(product.data + i) * load(slopes.data + i));
-      }
-      copy_out(a.x.grad.row_range(first, rows), product);
     }
   });
 

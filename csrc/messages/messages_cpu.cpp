@@ -113,17 +113,13 @@ void Messages<isa, T>::backward(const MessageArguments<T>& a) {
   parts.run([&](Index part, Index begin, Index end) {
     gradients[part] = gradients_for(a, begin, end);
     weight_sums[part] = Tile<T>(a.edges.value.columns, filters.weight().rows);
-    const Tile<T> product(kTileRows, a.edges.value.columns);
     const auto each_tile = [&](Index first_edge, Input<T> grad) {
       if (a.weight.grad) {
         const Input<T> edges = a.edges.value.row_range(first_edge, grad.rows);
-        multiply(weight_sums[part], transposed(edges), grad, Into::add);
+        multiply(weight_sums[part], transposed(edges), grad, weight_sums[part]);
       }
-      for (Index first = 0; a.edges.grad && first < grad.rows; first += kTileRows) {
-        const Index rows = std::min(kTileRows, grad.rows - first);
-        multiply(product, as_is(grad.row_range(first, rows)), filters.weight());
-        copy_out(a.edges.grad.row_range(first_edge + first, rows), product);
-      }
+      if (a.edges.grad)
+        multiply(a.edges.grad.row_range(first_edge, grad.rows), as_is(grad), filters.weight());
     };
     with_rule<T>(a.rule, [&](auto rule) {
       filters.sweep(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/isa.h"
-#include "torch/headers.h"
+#include "torch/pool.h"
 
 namespace pyhybrid {
 
@@ -35,6 +35,7 @@ void dispatch(const Tensor& like, Body body) {
 
 // Uninitialised, contiguous, and of the type and device of `like`.
 inline Tensor allocate(const Tensor& like, c10::SymIntArrayRef shape) {
+  if (like.is_cpu()) return empty_from_pool(C10_AS_INTARRAYREF_SLOW(shape), like.scalar_type());
   return at::empty_symint(shape, like.options());
 }
 

@@ -20,8 +20,8 @@ class Attention(nn.Module):
         self.output = Linear(width, width)
 
     def forward(self, x: Tensor, ptr: Tensor) -> Tensor:
-        q, k, v = self.projection(x).unflatten(1, (3, self.heads, -1)).unbind(1)
-        return self.output(ops.segment_attention(q, k, v, ptr).flatten(1))
+        qkv = self.projection(x).unflatten(1, (3, self.heads, -1))
+        return self.output(ops.packed_attention(qkv, ptr).flatten(1))
 
 
 class Block(nn.Module):
@@ -43,10 +43,11 @@ class Block(nn.Module):
         self, x: Tensor, state: Tensor | None, edges: Edges, ptr: Tensor
     ) -> tuple[Tensor, Tensor | None]:
         change, state = self.conv(x, state, edges)
-        mixed = self.conv_norm(x + self._drop(change))
+        mixed = self.conv_norm(self._residual(change, x))
         if self.attention is not None and self.attention_norm is not None:
-            mixed = mixed + self.attention_norm(x + self._drop(self.attention(x, ptr)))
-        return self.output_norm(mixed + self._drop(self.feed_forward(mixed))), state
+            mixed = self.attention_norm(self._residual(self.attention(x, ptr), x)).add_(mixed)
+        return self.output_norm(self._residual(self.feed_forward(mixed), mixed)), state
 
-    def _drop(self, x: Tensor) -> Tensor:
-        return F.dropout(x, self.dropout, self.training)
+    def _residual(self, change: Tensor, x: Tensor) -> Tensor:
+        # In place, while `change` is in cache: no operator keeps its result for the backward pass.
+        return F.dropout(change, self.dropout, self.training).add_(x)

@@ -44,14 +44,14 @@ class EdgeEmbedding(nn.Module):
 
     def forward(self, batch: dict[str, Tensor]) -> Edges:
         features = self.features(batch)
-        ones = features.new_ones(features.size(0), 1)
+        directions = features.new_zeros(0, 3)
         if self.basis_size > 0:
             lengths = batch["edge_length"]
             basis = bessel_basis(lengths, self.basis_size, self.cutoff)
-            features = torch.cat([features, basis, ones], 1) * envelope(lengths, self.cutoff)
+            features = torch.cat([features[:, :-1], basis, features[:, -1:]], 1) * envelope(
+                lengths, self.cutoff
+            )
             directions = batch["edge_vector"] / lengths
-        else:
-            features, directions = torch.cat([features, ones], 1), ones.new_zeros(0, 3)
 
         embedding = torch.eye(features.size(1), dtype=features.dtype, device=features.device)
         if self.projection is not None:

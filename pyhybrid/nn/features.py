@@ -27,37 +27,38 @@ class Features(nn.Module):
         self.categorical = [name for name in CATEGORICAL[level] if name in profile.vocabularies]
         self.numeric = [name for name in profile.moments if name.startswith(level)]
 
-        # Each column has 256 entries, for the codes -128 to 127. Unknown ones share a last slot.
+        # Each column has 256 entries, for the codes -128 to 127. Unknown ones go to the ones.
         columns = [codes for name in self.categorical for codes in profile.vocabularies[name]]
         known = [256 * i + 128 + code for i, codes in enumerate(columns) for code in codes]
         self.categories = len(known)
-        slots = torch.full((256 * len(columns),), len(known))
-        slots[known] = torch.arange(len(known))
-
         mean = torch.tensor([x for name in self.numeric for x in profile.moments[name][0]])
         deviation = torch.tensor([x for name in self.numeric for x in profile.moments[name][1]])
         self.width = len(known) + len(mean)
+        slots = torch.full((256 * len(columns),), self.width)
+        slots[known] = torch.arange(len(known))
+
         self.register_buffer("slots", slots, persistent=False)
         self.register_buffer("column_starts", 256 * torch.arange(len(columns)) + 128, False)
         self.register_buffer("mean", mean, persistent=False)
         self.register_buffer("inverse_deviation", 1 / deviation, persistent=False)
 
     def forward(self, batch: dict[str, Tensor]) -> Tensor:
-        parts: list[Tensor] = []
+        """[rows, width + 1], with a last column of ones."""
+        rows = batch[(self.categorical + self.numeric)[0]].size(0)
+        features = self.mean.new_zeros(rows, self.width + 1)
+        features[:, -1] = 1
         if self.categories > 0:
-            slots = self._slots(batch)
-            ones = self.mean.new_zeros(slots.size(0), self.categories + 1).scatter_(1, slots, 1.0)
-            parts.append(ones[:, :-1])
+            features.scatter_(1, self._slots(batch), 1.0)
         if len(self.numeric) > 0:
             numbers = torch.cat([batch[name].to(self.mean.dtype) for name in self.numeric], 1)
-            parts.append((numbers - self.mean) * self.inverse_deviation)
-        return torch.cat(parts, 1)
+            features[:, self.categories : -1] = (numbers - self.mean) * self.inverse_deviation
+        return features
 
     def unknown(self, batch: dict[str, Tensor]) -> Tensor:
         """[count, 3]: the row, column and code of each category that training never saw."""
         if self.categories == 0:
             return self.slots.new_zeros(0, 3)
-        unseen = self._slots(batch) == self.categories
+        unseen = self._slots(batch) == self.width
         return torch.cat([unseen.nonzero(), self._codes(batch)[unseen].unsqueeze(1)], 1)
 
     def _codes(self, batch: dict[str, Tensor]) -> Tensor:

@@ -42,7 +42,7 @@ class Model(nn.Module):
 
     def forward(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         batch = self.inputs(batch)
-        x = self.node_embedding(self.node_features(batch))
+        x = self.node_embedding(self.node_features(batch)[:, :-1])
         edges = self.edge_embedding(batch)
         state: Tensor | None = None
         for block in self.blocks:

@@ -1,13 +1,13 @@
 """Native operators, usable in any torch model, in TorchScript and under `torch.compile`."""
 
-from pyhybrid.ops.attention import segment_attention
+from pyhybrid.ops.attention import packed_attention, segment_attention
 from pyhybrid.ops.dense import append_lengths, degree_linear, gate_vectors, layer_norm, linear
 from pyhybrid.ops.encodings import (
     laplacian_eigenvectors,
     laplacian_encodings,
     topological_encodings,
 )
-from pyhybrid.ops.library import LIBRARY_PATH
+from pyhybrid.ops.library import LIBRARY_PATH, release_memory
 from pyhybrid.ops.messages import painn_messages, pna_messages
 
 __all__ = [
@@ -19,8 +19,10 @@ __all__ = [
     "laplacian_encodings",
     "layer_norm",
     "linear",
+    "packed_attention",
     "painn_messages",
     "pna_messages",
+    "release_memory",
     "segment_attention",
     "topological_encodings",
 ]

@@ -13,3 +13,8 @@ def segment_attention(q: Tensor, k: Tensor, v: Tensor, ptr: Tensor) -> Tensor:
     nodes `ptr[g]:ptr[g + 1]`. Nothing is padded, and memory is linear in N.
     """
     return torch.ops.pyhybrid.segment_attention(q, k, v, ptr)
+
+
+def packed_attention(qkv: Tensor, ptr: Tensor) -> Tensor:
+    """`segment_attention` on the three slices of `qkv` [N, 3, heads, width]."""
+    return torch.ops.pyhybrid.packed_attention(qkv, ptr)

@@ -27,7 +27,7 @@ def degree_linear(
 ) -> Tensor:
     """PNA's linear layer on `[x, m, a m, m / a, l m]`, without building that input.
 
-    For a node of degree d = `offsets.diff()`, m is its row of `messages`,
+    For a node of degree d = `offsets.diff()`, m is its row of `pna_messages`,
     a = log(d + 1) / `mean_log_degree` and l = d / `mean_degree`.
     """
     return torch.ops.pyhybrid.degree_linear(

@@ -24,3 +24,8 @@ def _load() -> Path:
 
 
 LIBRARY_PATH = _load()
+
+
+def release_memory() -> None:
+    """Free the memory, at most 256 MiB, that the operators keep for their next results."""
+    torch.ops.pyhybrid.release_memory()

@@ -43,6 +43,12 @@ def attention_arguments(nodes, width):
 
 def degree_linear(x, messages, weight, bias, offsets, mean_log_degree, mean_degree):
     degree = offsets.diff().to(x.dtype)[:, None]
+    mean, low, high, deviation = messages.chunk(4, dim=1)
+    messages = (
+        (degree == 1) * torch.cat([mean, mean, mean, 0 * deviation], 1)
+        + (degree == 2) * torch.cat([(low + high) / 2, low, high, deviation], 1)
+        + (degree > 2) * messages
+    )
     scalers = [
         1,
         (degree + 1).log() / mean_log_degree,
@@ -109,6 +115,11 @@ class Case:
 
 CASES = {
     "attention": Case(ops.segment_attention, attention, attention_arguments),
+    "packed_attention": Case(
+        ops.packed_attention,
+        lambda qkv, ptr: attention(*qkv.unbind(1), ptr),
+        lambda n, w: [real(n, 3, 2, w), attention_arguments(n, w)[3]],
+    ),
     "linear": Case(ops.linear, F.linear, lambda n, w: [real(n, w), real(w + 3, w)]),
     "activated_linear": Case(
         ops.linear,
@@ -124,7 +135,7 @@ CASES = {
         ops.degree_linear,
         degree_linear,
         lambda n, w: [
-            *(real(n, w), real(n, 2 * w), real(w, 9 * w), real(w)),
+            *(real(n, w), real(n, 4 * w), real(w, 17 * w), real(w)),
             *(random_edges(n)[1], 1.1, 2.2),
         ],
     ),

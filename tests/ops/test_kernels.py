@@ -124,7 +124,11 @@ def test_bad_arguments_raise(case):
     for position, argument in enumerate(arguments):
         if not isinstance(argument, torch.Tensor):
             continue
-        faults = [argument[None], argument.half(), argument[..., 1:]]
+        faults = [
+            argument[None],
+            argument.half(),
+            argument[:, 1:] if argument.dim() == 4 else argument[..., 1:],
+        ]
         if not is_real(argument):
             faults = [*faults[:2], argument - 99, argument + 99]
         for fault in faults:

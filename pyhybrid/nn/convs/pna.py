@@ -38,13 +38,15 @@ class Pna(Conv):
         )
         weight = of_edge @ (self.edge_encoder.weight @ edges.embedding)
         messages = ops.pna_messages(nodes, edges.features, weight, edges.senders, edges.offsets)
+        # For many nodes, it is cheaper to multiply the last two layers' weights first.
+        merge = x.size(0) > 24 * width
+        weight, bias = self.update.weight, self.update.bias
+        if merge:
+            weight, bias = (
+                self.output.weight @ weight,
+                torch.addmv(self.output.bias, self.output.weight, bias),
+            )
         updated = ops.degree_linear(
-            x,
-            messages,
-            self.update.weight,
-            self.update.bias,
-            edges.offsets,
-            self.mean_log_degree,
-            self.mean_degree,
+            x, messages, weight, bias, edges.offsets, self.mean_log_degree, self.mean_degree
         )
-        return self.output(updated), state
+        return updated if merge else self.output(updated), state

@@ -1,0 +1,92 @@
+#include "torch/pool.h"
+
+#include <ATen/EmptyTensor.h>
+#include <c10/core/CPUAllocator.h>
+#include <c10/core/impl/alloc_cpu.h>
+
+#include <deque>
+#include <mutex>
+
+namespace pyhybrid {
+namespace {
+
+constexpr size_t kSmallestPooled = size_t{1} << 16;
+constexpr size_t kMostIdleBytes = size_t{1} << 28;
+
+class Pool final : public c10::Allocator {
+ public:
+  // Never destroyed, as tensors may outlive this library's static objects.
+  static Pool& instance() {
+    static Pool* const pool = new Pool;
+    return *pool;
+  }
+
+  c10::DataPtr allocate(size_t bytes) override {
+    if (bytes < kSmallestPooled) return c10::GetCPUAllocator()->allocate(bytes);
+    Block* block = take(bytes);
+    // With room to spare, since the next batch may be a little larger.
+    if (!block) block = new Block{c10::alloc_cpu(bytes + bytes / 8), bytes + bytes / 8};
+    return {block->data, block, &give_back, c10::Device(c10::kCPU)};
+  }
+
+  void copy_data(void* target, const void* source, size_t bytes) const override {
+    default_copy_data(target, source, bytes);
+  }
+
+  // Frees the blocks that have been idle longest, until at most `bytes` are left.
+  void shrink_to(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    for (; idle_bytes_ > bytes; idle_.pop_back()) {
+      idle_bytes_ -= idle_.back()->bytes;
+      c10::free_cpu(idle_.back()->data);
+      delete idle_.back();
+    }
+  }
+
+ private:
+  struct Block {
+    void* data;
+    size_t bytes;
+  };
+
+  // The block freed last is the likeliest to be in cache.
+  Block* take(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto fits = [&](Block* block) {
+      return bytes <= block->bytes && block->bytes <= bytes + bytes / 2;
+    };
+    const auto found = std::ranges::find_if(idle_, fits);
+    if (found == idle_.end()) return nullptr;
+    Block* const block = *found;
+    idle_.erase(found);
+    idle_bytes_ -= block->bytes;
+    return block;
+  }
+
+  static void give_back(void* block) {
+    Pool& pool = instance();
+    {
+      const std::lock_guard lock(pool.mutex_);
+      pool.idle_.push_front(static_cast<Block*>(block));
+      pool.idle_bytes_ += pool.idle_.front()->bytes;
+    }
+    pool.shrink_to(kMostIdleBytes);
+  }
+
+  std::mutex mutex_;
+  std::deque<Block*> idle_;  // the latest first
+  size_t idle_bytes_ = 0;
+};
+
+TORCH_LIBRARY_FRAGMENT(pyhybrid, library) {
+  library.def("release_memory() -> ()", [] { Pool::instance().shrink_to(0); });
+}
+
+}  // namespace
+
+at::Tensor empty_from_pool(at::IntArrayRef shape, at::ScalarType type) {
+  return at::detail::empty_generic(shape, &Pool::instance(),
+                                   c10::DispatchKeySet(c10::DispatchKey::CPU), type, std::nullopt);
+}
+
+}  // namespace pyhybrid
