@@ -40,7 +40,7 @@ class ModelConfig:
     )
     conv: str | None = setting(None, "By default `painn` with coordinates and `pna` without.")
     layers: int = setting(4, "Blocks in the trunk.", ge=1, le=100)
-    hidden: int = setting(64, "Channels per atom.", ge=2, le=4096)
+    hidden: int = setting(48, "Channels per atom.", ge=2, le=4096)
     heads: int = setting(4, "Attention heads; they must divide `hidden`.", ge=1)
     edge_embed_dim: int = setting(
         8, "Channels of the edge embedding; 0 passes on the raw edge features alone.", ge=0, le=4096

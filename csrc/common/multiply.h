@@ -2,6 +2,7 @@
 // and a call costs more than a whole product within one molecule.
 #pragma once
 
+#include "common/lookahead.h"
 #include "common/tile.h"
 
 namespace pyhybrid {
@@ -28,7 +29,8 @@ Factor<std::remove_const_t<T>> transposed(Matrix<T> matrix) {
 // Rows of b and `start` are read in whole vectors, as a tile's can be. `start` may be absent, the
 // product itself, or one row with a stride of zero.
 template <class T>
-void multiply(Matrix<T> product, const Factor<T>& a, Input<T> b, Input<T> start = {});
+void multiply(Matrix<T> product, const Factor<T>& a, Input<T> b, Input<T> start = {},
+              Lookahead* lookahead = nullptr);
 
 }  // namespace PYHYBRID_ISA
 }  // namespace pyhybrid

@@ -93,14 +93,13 @@ template <class T>
 PYHYBRID_INLINE inline void store(T* target, Vec<T> value, Index count) {
   if (count >= kLanes<T>) return store(target, value);
   // Halving copies: a masked store is microcoded, and slow, on AMD's cores.
-  const T* rest = reinterpret_cast<const T*>(&value);
 #pragma GCC unroll 4
-  for (Index piece = kLanes<T> / 2; piece > 0; piece /= 2) {
-    if (count & piece) {
-      std::memcpy(target, rest, piece * sizeof(T));
-      target += piece;
-      rest += piece;
-    }
+  for (int piece = kLanes<T> / 2; piece > 0; piece /= 2) {
+    if (!(count & piece)) continue;
+    std::memcpy(target, &value, piece * sizeof(T));
+    target += piece;
+    const Vec<T> before = value;
+    for (int lane = 0; lane < kLanes<T>; ++lane) value[lane] = before[lane ^ piece];
   }
 }
 

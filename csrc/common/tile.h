@@ -58,9 +58,13 @@ PYHYBRID_INLINE inline void add_rows(T* target, const T* a, const T* b, Index wi
 template <class T>
 void add_column_sums(T* sums, Input<T> source) {
   for_vectors<T>(source.columns, [&](Index c, Index n) PYHYBRID_INLINE {
-    Vec<T> sum{};
-    for (Index row = 0; row < source.rows; ++row) sum += load(source[row] + c, n);
-    add_to(sums + c, sum);
+    Vec<T> sum[4] = {};  // one would wait on each addition
+    Index row = 0;
+    for (; row + 4 <= source.rows; row += 4) {
+      for (int i = 0; i < 4; ++i) sum[i] += load(source[row + i] + c, n);
+    }
+    for (; row < source.rows; ++row) sum[0] += load(source[row] + c, n);
+    add_to(sums + c, (sum[0] + sum[1]) + (sum[2] + sum[3]));
   });
 }
 
@@ -95,14 +99,6 @@ inline void transpose_in_fours(Matrix<float> target, Input<float> source) {
       interleave(x, y);
       for (int i = 0; i < 4; ++i) *reinterpret_cast<Four*>(target[column + i] + row) = x[i];
     }
-  }
-}
-
-// Asks for the cache lines of a matrix that will be needed soon.
-template <class T>
-void prefetch(Matrix<T> matrix) {
-  for (Index row = 0; matrix && row < matrix.rows; ++row) {
-    for (Index c = 0; c < matrix.columns; c += 64 / sizeof(T)) __builtin_prefetch(matrix[row] + c);
   }
 }
 

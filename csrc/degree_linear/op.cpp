@@ -4,12 +4,12 @@
 namespace pyhybrid {
 namespace {
 
-enum { kX, kMessages, kWeight, kBias, kOffsets, kMeanLogDegree, kMeanDegree };
+enum { kX, kMessages, kReceiver, kWeight, kBias, kOffsets, kMeanLogDegree, kMeanDegree };
 
 const bool kDefined = define({
     "degree_linear",
-    "Tensor x, Tensor messages, Tensor weight, Tensor bias, Tensor offsets, "
-    "float mean_log_degree, float mean_degree",
+    "Tensor x, Tensor messages, Tensor receiver, Tensor weight, Tensor bias, "
+    "Tensor offsets, float mean_log_degree, float mean_degree",
     [](const Call& call) -> Shape {
       const Tensor x = call[kX], messages = call[kMessages], weight = call[kWeight];
       check_shape("x", x, {kAny, kAny}, x.scalar_type());
@@ -17,6 +17,7 @@ const bool kDefined = define({
                   x.scalar_type());
       check_shape("weight", weight, {kAny, x.sym_size(1) * (1 + kScalers * kStatistics)},
                   x.scalar_type());
+      check_shape("receiver", call[kReceiver], {x.sym_size(1), x.sym_size(1) + 1}, x.scalar_type());
       check_shape("bias", call[kBias], {weight.sym_size(0)}, x.scalar_type());
       check_shape("offsets", call[kOffsets], {x.sym_size(0) + 1}, at::kLong);
       return {x.sym_size(0), weight.sym_size(0)};
@@ -25,6 +26,7 @@ const bool kDefined = define({
       check_offsets("offsets", call[kOffsets], call.indices(kOffsets)[call[kX].size(0)]);
       return {call.operand<T>(kX),
               call.operand<T>(kMessages),
+              call.operand<T>(kReceiver),
               call.operand<T>(kWeight),
               call.operand<T>(kBias),
               call.indices(kOffsets),

@@ -57,14 +57,18 @@ void Linear<isa, T>::backward(const LinearArguments<T>& a) {
     const Tile<T>& sums = partial_sums[part] = Tile<T>(inputs + 1, outputs);
     const Tile<T> activated(kTileRows, inputs), slopes(kTileRows, inputs);
     const Tile<T> grad_tile(kTileRows, outputs), product(kTileRows, inputs);
+    Lookahead lookahead;
     for (Index first = begin; first < end; first += kTileRows) {
       const Index rows = std::min(kTileRows, end - first);
+      lookahead.clear();
+      for (const Input<T>& matrix : {a.x.value, a.out.grad})
+        lookahead.add(matrix, first + rows, kTileRows);
       const Input<T> grad = a.out.grad.row_range(first, rows);
       Input<T> x = a.x.value.row_range(first, rows);
       if (a.activate) x = activate<T>(x, activated, slopes);
       if (a.x.grad) {
         const Matrix<T> x_grad = a.x.grad.row_range(first, rows);
-        multiply(a.activate ? product : x_grad, as_is(grad), weight);
+        multiply(a.activate ? product : x_grad, as_is(grad), weight, {}, &lookahead);
         for (Index row = 0; a.activate && row < rows; ++row) {
           const T *factor = product[row], *slope = slopes[row];
           T* const out = x_grad[row];
@@ -78,7 +82,7 @@ void Linear<isa, T>::backward(const LinearArguments<T>& a) {
         // have nothing after them.
         const bool last = (a.out.grad.rows - first - rows) * grad.stride < kLanes<T>;
         if (last) copy_in(grad_tile, grad);
-        multiply(sums, transposed(x), last ? grad_tile : grad, sums);
+        multiply(sums, transposed(x), last ? grad_tile : grad, sums, &lookahead);
       }
       if (a.bias.grad) add_column_sums(sums[inputs], grad);
     }

@@ -10,6 +10,8 @@
 namespace pyhybrid {
 namespace {
 
+constexpr Index kNodesAhead = 16;
+
 template <class T, class Body>
 void with_rule(Rule rule, Body body) {
   switch (rule) {
@@ -57,6 +59,9 @@ class Filters {
       if (edges > filters.rows) filters = Tile<T>(edges, weight_.rows);
       multiply(filters, as_is(a_.edges.value.row_range(first_edge, edges)), transposed_);
       for (; node < stop; ++node) {
+        // Senders tend to lie near their receivers.
+        if (node + kNodesAhead < a_.nodes.value.rows)
+          prefetch(a_.nodes.value.row_range(node + kNodesAhead, 1));
         const Index first = offsets[node], size = offsets[node + 1] - first;
         each_node(Inbox<T>{node, first, size, a_.senders + first,
                            filters.row_range(first - first_edge, size)});

@@ -14,7 +14,7 @@ struct Layout {
 };
 
 constexpr Layout kLayouts[] = {
-    {"pna", Rule::pna, 2, 0, 0, 1, 4},
+    {"pna", Rule::pna, 1, 0, 0, 1, 4},
     {"painn", Rule::painn, 3, 3, 3, 3, 4},
 };
 

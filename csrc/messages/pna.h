@@ -1,5 +1,5 @@
-// PNA. With nodes = [r, s], the message from j to i is r_i + s_j + filter. The result is the
-// messages' [mean, min, max, standard deviation], and zero for a node that has none.
+// PNA. The message from j is nodes_j + filter. The result is the messages' [mean, min, max,
+// standard deviation], and zero for a node that has none.
 #pragma once
 
 #include "messages/inbox.h"
@@ -16,12 +16,11 @@ struct Pna {
     Vec<T> mean, low, high, deviation;
   };
 
-  // Of s_j + filter, which it leaves in place of the filters. r_i only shifts the statistics.
-  PYHYBRID_INLINE static Statistics gather(const Input<T>& nodes, const Inbox<T>& inbox,
-                                           Index width, Index c, Index n) {
+  // Leaves the messages in place of the filters.
+  PYHYBRID_INLINE static Statistics gather(const Input<T>& nodes, const Inbox<T>& inbox, Index c,
+                                           Index n) {
     const auto message = [&](Index edge) PYHYBRID_INLINE {
-      const Vec<T> sum =
-          load(nodes[inbox.senders[edge]] + width + c, n) + load(inbox.filters[edge] + c);
+      const Vec<T> sum = load(nodes[inbox.senders[edge]] + c, n) + load(inbox.filters[edge] + c);
       store(inbox.filters[edge] + c, sum);
       return sum;
     };
@@ -46,11 +45,10 @@ struct Pna {
     T* const out = a.out.value[inbox.node];
     if (inbox.size == 0) return clear(a.out.value.row_range(inbox.node, 1));
     for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
-      const Statistics s = gather(nodes, inbox, width, c, n);
-      const Vec<T> own = load(nodes[inbox.node] + c, n);
-      store(out + c, own + s.mean, n);
-      store(out + width + c, own + s.low, n);
-      store(out + 2 * width + c, own + s.high, n);
+      const Statistics s = gather(nodes, inbox, c, n);
+      store(out + c, s.mean, n);
+      store(out + width + c, s.low, n);
+      store(out + 2 * width + c, s.high, n);
       store(out + 3 * width + c, s.deviation, n);
     });
   }
@@ -63,11 +61,10 @@ struct Pna {
     const T* grad = a.out.grad[inbox.node];
     const Real<T> share = Real<T>(1) / inbox.size;
     for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
-      const Statistics s = gather(nodes, inbox, width, c, n);
+      const Statistics s = gather(nodes, inbox, c, n);
       const Vec<T> of_mean = load(grad + c, n), of_low = load(grad + width + c, n);
       const Vec<T> of_high = load(grad + 2 * width + c, n),
                    of_deviation = load(grad + 3 * width + c, n);
-      add_to(gradients.nodes[inbox.node] + c, of_mean + of_low + of_high, n);
 
       // Messages that tie for an extreme share its gradient.
       const Vec<Real<T>> one = splat(Real<T>(1)), zero{};
@@ -88,7 +85,7 @@ struct Pna {
       }
     });
     for (Index edge = 0; edge < inbox.size; ++edge) {
-      T* const sent = gradients.nodes[inbox.senders[edge]] + width;
+      T* const sent = gradients.nodes[inbox.senders[edge]];
       add_rows(sent, sent, inbox.filters[edge], width);
     }
   }

@@ -1,3 +1,4 @@
+#include "common/lookahead.h"
 #include "common/parallel.h"
 #include "common/tile.h"
 #include "norm/norm.h"
@@ -16,7 +17,8 @@ struct CentredRows {
 
   explicit CentredRows(Index width) : centred(kTileRows, width), inverse_deviation(1, kTileRows) {}
 
-  void read(Input<T> x) {
+  void read(Input<T> all, Index first, Index rows) {
+    const Input<T> x = all.row_range(first, rows);
     const Real<T> share = Real<T>(1) / x.columns;
     T* const statistic = inverse_deviation.data;
     for (Index row = 0; row < x.rows; ++row) {
@@ -27,6 +29,7 @@ struct CentredRows {
     }
     for (Index row = 0; row < x.rows; ++row) {
       const Vec<T> mean = splat(statistic[row]);
+      if (first + kTileRows + row < all.rows) prefetch(all.row_range(first + kTileRows + row, 1));
       Vec<T> squares{};
       for_vectors<T>(x.columns, [&](Index c, Index n) PYHYBRID_INLINE {
         const Vec<T> value = where(first_lanes<Real<T>>(n), load(x[row] + c, n) - mean, Vec<T>{});
@@ -51,7 +54,7 @@ void Norm<isa, T>::forward(const NormArguments<T>& a) {
     const T *weight = a.weight.value.data, *bias = a.bias.value.data;
     for (Index first = begin; first < end; first += kTileRows) {
       const Index rows = std::min(kTileRows, end - first);
-      x.read(a.x.value.row_range(first, rows));
+      x.read(a.x.value, first, rows);
       for (Index row = 0; row < rows; ++row) {
         const T scale = x.inverse_deviation[0][row], *centred = x.centred[row];
         T* const out = a.out.value[first + row];
@@ -78,7 +81,7 @@ void Norm<isa, T>::backward(const NormArguments<T>& a) {
     for (Index first = begin; first < end; first += kTileRows) {
       const Index rows = std::min(kTileRows, end - first);
       const Input<T> grad = a.out.grad.row_range(first, rows);
-      x.read(a.x.value.row_range(first, rows));
+      x.read(a.x.value, first, rows);
       add_column_sums(sums[1], grad);
       for (Index row = 0; row < rows; ++row) {
         const T scale = x.inverse_deviation[0][row], *centred = x.centred[row];

@@ -2,7 +2,7 @@
 
 #include <ATen/EmptyTensor.h>
 #include <c10/core/CPUAllocator.h>
-#include <c10/core/impl/alloc_cpu.h>
+#include <sys/mman.h>
 
 #include <deque>
 #include <mutex>
@@ -12,6 +12,9 @@ namespace {
 
 constexpr size_t kSmallestPooled = size_t{1} << 16;
 constexpr size_t kMostIdleBytes = size_t{1} << 28;
+constexpr size_t kHugePage = size_t{1} << 21, kSmallestChunk = 2 * kHugePage;
+
+size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 class Pool final : public c10::Allocator {
  public:
@@ -25,8 +28,8 @@ class Pool final : public c10::Allocator {
     if (bytes < kSmallestPooled) return c10::GetCPUAllocator()->allocate(bytes);
     Block* block = take(bytes);
     // With room to spare, since the next batch may be a little larger.
-    if (!block) block = new Block{c10::alloc_cpu(bytes + bytes / 8), bytes + bytes / 8};
-    return {block->data, block, &give_back, c10::Device(c10::kCPU)};
+    if (!block) block = carve(bytes + bytes / 8);
+    return {block->data.get(), block, &give_back, c10::Device(c10::kCPU)};
   }
 
   void copy_data(void* target, const void* source, size_t bytes) const override {
@@ -38,16 +41,32 @@ class Pool final : public c10::Allocator {
     const std::lock_guard lock(mutex_);
     for (; idle_bytes_ > bytes; idle_.pop_back()) {
       idle_bytes_ -= idle_.back()->bytes;
-      c10::free_cpu(idle_.back()->data);
       delete idle_.back();
     }
   }
 
  private:
   struct Block {
-    void* data;
+    std::shared_ptr<char> data;  // owns its chunk, with the other blocks in that
     size_t bytes;
   };
+
+  // Blocks share chunks of huge pages, which spare the processor most address translations.
+  Block* carve(size_t bytes) {
+    bytes = round_up(bytes, 64);
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<char> chunk = chunk_.lock();
+    if (!chunk || bytes > chunk_bytes_ - carved_) {
+      const size_t size = round_up(std::max(bytes, kSmallestChunk), kHugePage);
+      chunk.reset(static_cast<char*>(std::aligned_alloc(kHugePage, size)), std::free);
+      TORCH_CHECK_WITH(OutOfMemoryError, chunk, "not enough memory for ", size, " bytes");
+#ifdef MADV_HUGEPAGE
+      madvise(chunk.get(), size, MADV_HUGEPAGE);
+#endif
+      chunk_ = chunk, chunk_bytes_ = size, carved_ = 0;
+    }
+    return new Block{{chunk, chunk.get() + std::exchange(carved_, carved_ + bytes)}, bytes};
+  }
 
   // The block freed last is the likeliest to be in cache.
   Block* take(size_t bytes) {
@@ -76,6 +95,8 @@ class Pool final : public c10::Allocator {
   std::mutex mutex_;
   std::deque<Block*> idle_;  // the latest first
   size_t idle_bytes_ = 0;
+  std::weak_ptr<char> chunk_;  // the newest
+  size_t chunk_bytes_ = 0, carved_ = 0;
 };
 
 TORCH_LIBRARY_FRAGMENT(pyhybrid, library) {

@@ -19,6 +19,7 @@ def layer_norm(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 def degree_linear(
     x: Tensor,
     messages: Tensor,
+    receiver: Tensor,
     weight: Tensor,
     bias: Tensor,
     offsets: Tensor,
@@ -27,11 +28,12 @@ def degree_linear(
 ) -> Tensor:
     """PNA's linear layer on `[x, m, a m, m / a, l m]`, without building that input.
 
-    For a node of degree d = `offsets.diff()`, m is its row of `pna_messages`,
+    For a node of degree d = `offsets.diff()`, m is its row of `pna_messages` once
+    `[x, 1] @ receiver.T` is added to each of its messages,
     a = log(d + 1) / `mean_log_degree` and l = d / `mean_degree`.
     """
     return torch.ops.pyhybrid.degree_linear(
-        x, messages, weight, bias, offsets, mean_log_degree, mean_degree
+        x, messages, receiver, weight, bias, offsets, mean_log_degree, mean_degree
     )
 
 

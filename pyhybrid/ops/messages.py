@@ -13,7 +13,7 @@ import pyhybrid.ops.library  # noqa: F401
 def pna_messages(
     nodes: Tensor, edges: Tensor, weight: Tensor, senders: Tensor, offsets: Tensor
 ) -> Tensor:
-    """The mean, min, max and deviation [N, 4 width] of `r_i + s_j + filter`; `nodes` = `[r, s]`."""
+    """The mean, min, max and deviation [N, 4 width] of the messages `nodes_j + filter`."""
     return torch.ops.pyhybrid.messages(nodes, None, edges, None, weight, senders, offsets, "pna")
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,9 @@ class Run:
 
 def train(config: Config, resume: bool) -> Run:
     world = current_world()
+    cores = world.own_cores()
+    if world.size > 1 and "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(cores)
     with silenced(not world.first), torch.random.fork_rng([]), contextlib.ExitStack() as held:
         dataset = _load(config, world)
         config = _resolve(config, dataset)
@@ -50,7 +54,6 @@ def train(config: Config, resume: bool) -> Run:
 
         folder = Path(config.out or world.on_first(lambda: new_folder(Path(str(config.data)))))
         world.on_first(lambda: claim(folder, resume, held))
-        world.start_torch()
         loop = Loop(Trainer(model, dataset.graphs, config, world), dataset, config, folder)
         if resume and world.on_first((folder / LAST).exists):
             world.on_first(lambda: check_same_settings(folder, config))

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from pyhybrid.config import Config
 from pyhybrid.data import Graphs
 from pyhybrid.errors import InputError
 from pyhybrid.nn import Model
+from pyhybrid.training.ddp import distribute
 from pyhybrid.training.loss import LABELS, Loss
 from pyhybrid.training.optimiser import Optimiser
 from pyhybrid.training.world import World
@@ -20,9 +21,9 @@ class Trainer:
         self.model, self.graphs, self.world = model, graphs, world
         self.loss = Loss(model.profile, config)
         self.optimiser = Optimiser(model, config.training)
-        self.forward: Callable[..., tuple[Tensor, Tensor]] = model
-        if world.size > 1:
-            self.forward = nn.parallel.DistributedDataParallel(model, broadcast_buffers=False)
+        self.forward: Callable[..., tuple[Tensor, Tensor]] = (
+            distribute(model, world) if world.size > 1 else model
+        )
         per_graph, per_atom = (~np.isnan(graphs.columns[name]) for name in LABELS)
         atom_counts = np.add.reduceat(per_atom, graphs.offsets["node"][:-1], dtype=np.int32)
         self.label_counts = np.hstack([per_graph, atom_counts])

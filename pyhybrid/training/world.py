@@ -1,6 +1,5 @@
 """The processes of one run: just this one, or the ranks that `mpirun` or `srun` started."""
 
-import atexit
 import contextlib
 import functools
 import os
@@ -66,34 +65,10 @@ class World:
             time.sleep(0.01)
         return arrived
 
-    def start_torch(self) -> None:
-        """Share the cores among the ranks, and set up torch's process group through MPI."""
-        import torch
-        import torch.distributed as dist
-
-        if not self.comm or dist.is_initialized():
-            return
+    def own_cores(self) -> int:
+        """This rank's share of the cores that it may run on."""
         place = socket.gethostname(), _cores()
-        places = self.gather(place)
-        if "OMP_NUM_THREADS" not in os.environ:
-            torch.set_num_threads(max(1, len(place[1]) // places.count(place)))
-
-        one_host = len({host for host, _ in places}) == 1
-        if one_host:
-            os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # the loopback
-        listener = (
-            socket.create_server(("127.0.0.1" if one_host else "", 0)) if self.first else None
-        )
-        port = self.comm.bcast(listener and listener.getsockname()[1])
-        store = dist.TCPStore(
-            "127.0.0.1" if one_host else places[0][0],
-            port,
-            self.size,
-            is_master=self.first,
-            master_listen_fd=listener.detach() if listener else None,
-        )
-        dist.init_process_group("gloo", store=store, rank=self.rank, world_size=self.size)
-        atexit.register(dist.destroy_process_group)
+        return max(1, len(place[1]) // self.gather(place).count(place))
 
 
 def _cores() -> set[int]:

@@ -41,8 +41,10 @@ def attention_arguments(nodes, width):
     return [*(real(nodes, 2, width) for _ in range(3)), ptr]
 
 
-def degree_linear(x, messages, weight, bias, offsets, mean_log_degree, mean_degree):
+def degree_linear(x, messages, receiver, weight, bias, offsets, mean_log_degree, mean_degree):
     degree = offsets.diff().to(x.dtype)[:, None]
+    shift = F.linear(F.pad(x, (0, 1), value=1), receiver)
+    messages = messages + F.pad(shift.repeat(1, 3), (0, x.shape[1]))
     mean, low, high, deviation = messages.chunk(4, dim=1)
     messages = (
         (degree == 1) * torch.cat([mean, mean, mean, 0 * deviation], 1)
@@ -67,8 +69,7 @@ def per_receiver(offsets, reduce, messages, width):
 
 
 def pna(nodes, edges, weight, senders, offsets):
-    own, sent = nodes.chunk(2, dim=1)
-    messages = own.repeat_interleave(offsets.diff(), 0) + sent[senders] + edges @ weight.T
+    messages = nodes[senders] + edges @ weight.T
 
     def statistics(m):
         variance = m.var(0, correction=0)
@@ -80,7 +81,7 @@ def pna(nodes, edges, weight, senders, offsets):
 
 def pna_arguments(nodes, width):
     senders, offsets = random_edges(nodes)
-    return [real(nodes, 2 * width), real(len(senders), 3), real(width, 3), senders, offsets]
+    return [real(nodes, width), real(len(senders), 3), real(width, 3), senders, offsets]
 
 
 def painn(nodes, vectors, edges, directions, weight, senders, offsets):
@@ -135,7 +136,7 @@ CASES = {
         ops.degree_linear,
         degree_linear,
         lambda n, w: [
-            *(real(n, w), real(n, 4 * w), real(w, 17 * w), real(w)),
+            *(real(n, w), real(n, 4 * w), real(w, w + 1), real(w, 17 * w), real(w)),
             *(random_edges(n)[1], 1.1, 2.2),
         ],
     ),

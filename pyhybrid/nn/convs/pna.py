@@ -1,7 +1,6 @@
 """Principal neighbourhood aggregation (Corso et al., 2020)."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pyhybrid import ops
@@ -33,9 +32,8 @@ class Pna(Conv):
     ) -> tuple[Tensor, Tensor | None]:
         width = x.size(1)
         of_receiver, of_sender, of_edge = self.message.weight.split(width, 1)
-        nodes = ops.linear(
-            x, torch.cat([of_receiver, of_sender]), F.pad(self.message.bias, (0, width))
-        )
+        nodes = ops.linear(x, of_sender)
+        receiver = torch.cat([of_receiver, self.message.bias.unsqueeze(1)], 1)
         weight = of_edge @ (self.edge_encoder.weight @ edges.embedding)
         messages = ops.pna_messages(nodes, edges.features, weight, edges.senders, edges.offsets)
         # For many nodes, it is cheaper to multiply the last two layers' weights first.
@@ -47,6 +45,13 @@ class Pna(Conv):
                 torch.addmv(self.output.bias, self.output.weight, bias),
             )
         updated = ops.degree_linear(
-            x, messages, weight, bias, edges.offsets, self.mean_log_degree, self.mean_degree
+            x,
+            messages,
+            receiver,
+            weight,
+            bias,
+            edges.offsets,
+            self.mean_log_degree,
+            self.mean_degree,
         )
         return updated if merge else self.output(updated), state
