@@ -5,14 +5,17 @@ import functools
 import gzip
 import itertools
 import os
+import tempfile
 from pathlib import Path
 
+import ase.io
 import numpy as np
 from rdkit import Chem
 
 from pyhybrid.config import InputConfig, ModelConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset
 from pyhybrid.nn import graph_encoders
+from pyhybrid.sample import SAMPLE_PATH
 
 
 def data_file(name: str) -> Path:
@@ -29,14 +32,28 @@ def molecule_smiles(count: int) -> list[str]:
 
 
 def benchmark_dataset(name: str, model: ModelConfig) -> Dataset:
-    """ZINC's molecules, or tmQM's complexes of about 66 atoms with 26 neighbours each."""
-    path, target = {
-        "zinc": ("zinc/zinc12k.csv.gz", "penalized_logp"),
-        "tmqm": ("tmqm/tmQM_X1.xyz.gz", "MND"),
-    }[name]
+    """`zinc` and `qm9` are molecules, as bond and radius graphs. `tmqm` has complexes of about 66
+    atoms with 26 neighbours each, and `clouds` 200 random points with 31."""
     encoders = functools.partial(graph_encoders, model)
-    store = cached_store(data_file(path), InputConfig(), encoders)
+    with tempfile.TemporaryDirectory() as folder:
+        if name == "clouds":
+            path, target = Path(folder, "clouds.xyz"), "size"
+            ase.io.write(path, [_cloud(seed) for seed in range(32)])
+        elif name == "qm9":
+            path, target = SAMPLE_PATH, "g298"
+        elif name == "zinc":
+            path, target = data_file("zinc/zinc12k.csv.gz"), "penalized_logp"
+        else:
+            path, target = data_file("tmqm/tmQM_X1.xyz.gz"), "MND"
+        store = cached_store(path, InputConfig(), encoders)
     return load_dataset(store, [target], encoders, InputConfig(), seed=0)
+
+
+def _cloud(seed: int) -> ase.Atoms:
+    positions, adjacency = point_cloud(200, 31, seed)
+    radius = np.linalg.norm(positions[:, None] - positions, axis=-1)[adjacency].max()
+    positions *= 0.999 * InputConfig.cutoff / radius
+    return ase.Atoms("C80H100O20", positions, info={"size": positions.std()})
 
 
 def bond_adjacency(smiles: str) -> np.ndarray:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from benchmarks.reference_attention import Segments, padded_products
 from benchmarks.reference_convs import REFERENCES, Graph, plain
+from benchmarks.reference_geometry import edge_geometry, triplet_basis
 from pyhybrid.data import Batch
 from pyhybrid.nn import Model
 from pyhybrid.nn.block import Block
@@ -47,6 +48,7 @@ class ReferenceModel(nn.Module):
         config, projection = ours.config, ours.edge_embedding.projection
         (self.target,) = ours.profile.graph_targets
         self.cutoff, self.basis_size = ours.profile.cutoff, ours.edge_embedding.basis_size
+        self.conv = config.conv
         self.node_embedding = plain(ours.node_embedding)
         self.edge_embedding = plain(projection) if projection else nn.Identity()
         self.blocks = nn.ModuleList(
@@ -66,24 +68,20 @@ class ReferenceModel(nn.Module):
             "references": references[batch["numbers"].long()],
             "segments": Segments.of(batch["ptr"]),
         }
-        empty = collated["edges"][:, :0]
-        geometry = {"basis": empty, "envelope": empty, "directions": empty}
-        if self.basis_size and self.cutoff:
-            lengths = batch["edge_vector"].norm(dim=1, keepdim=True)
-            angles = lengths * torch.pi / self.cutoff
-            geometry = {
-                "basis": (angles * torch.arange(1, self.basis_size + 1)).sin() / lengths,
-                "envelope": (angles.cos() + 1) / 2,
-                "directions": batch["edge_vector"] / lengths,
-            }
-        return collated | geometry
+        if not self.basis_size:
+            return collated | {"geometry": {}}
+        vectors = batch["edge_vector"]
+        geometry = edge_geometry(vectors, self.cutoff, self.basis_size)
+        if self.conv == "dimenet":
+            geometry["triplets"] = triplet_basis(batch["edge_index"], vectors, self.cutoff)
+        return collated | {"geometry": geometry}
 
     def forward(self, batch: dict[str, Any]) -> Tensor:
         x, state = self.node_embedding(batch["nodes"]), None
         edge_attr = self.edge_embedding(batch["edges"])
         if self.basis_size:
-            edge_attr = torch.cat([edge_attr, batch["basis"]], 1)
-        graph = Graph(batch["edge_index"], edge_attr, batch["envelope"], batch["directions"])
+            edge_attr = torch.cat([edge_attr, batch["geometry"]["basis"]], 1)
+        graph = Graph(batch["edge_index"], edge_attr, batch["geometry"])
         for block in self.blocks:
             x, state = block(x, state, graph, batch["segments"])
         shares = self.head(x)[:, 0].double() * self.target.scale + batch["references"]

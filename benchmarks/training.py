@@ -101,7 +101,11 @@ def compare(case: Case) -> Iterator[Comparison]:
         yield Comparison(f"memory, {work}", "eager", *peaks, case.memory_target, unit="B")
 
 
-def run() -> Iterator[Comparison]:
-    for case in CASES:
+def compare_all(cases: list[Case]) -> Iterator[Comparison]:
+    for case in cases:
         with threads(case.cores):
             yield from compare(case)
+
+
+def run() -> Iterator[Comparison]:
+    return compare_all(CASES)

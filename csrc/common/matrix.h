@@ -39,6 +39,11 @@ template <class T>
 struct Operand {
   Input<T> value;
   Matrix<T> grad;
+
+  Operand row_range(Index first, Index count) const {
+    return {value ? value.row_range(first, count) : value,
+            grad ? grad.row_range(first, count) : grad};
+  }
 };
 
 // The result: the forward pass fills `value`, and the backward pass reads `grad`.

@@ -13,9 +13,9 @@ Input<T> activate(Input<T> x, Matrix<T> activated, Matrix<T> slopes = {}) {
     const T* const in = x[row];
     T *const out = activated[row], *const slope = slopes[row];
     for_vectors<T>(x.columns, [&](Index c, Index n) PYHYBRID_INLINE {
-      const Vec<T> value = load(in + c, n), gate = sigmoid<T>(value);
-      store(out + c, value * gate);
-      if (slope) store(slope + c, silu_slope<T>(value, gate));
+      const Activated<T> f = silu<T>(load(in + c, n));
+      store(out + c, f.value);
+      if (slope) store(slope + c, f.slope);
     });
   }
   return {activated.data, x.rows, x.columns, activated.stride};

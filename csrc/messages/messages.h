@@ -8,7 +8,10 @@
 
 namespace pyhybrid {
 
-enum class Rule { pna, painn };
+enum class Rule { gat, gine, pna, cgcnn, schnet, egnn, painn };
+
+// The columns of `geometry`: a vector along the edge, then the cutoff's envelope.
+inline constexpr Index kEnvelope = 3, kGeometryColumns = 4;
 
 template <class T>
 struct MessageArguments {
@@ -16,6 +19,7 @@ struct MessageArguments {
   Operand<T> nodes, vectors;   // a row per node; `vectors` may be absent
   Operand<T> edges, geometry;  // a row per edge; `geometry` may be absent
   Operand<T> weight;           // [parts * width, edge features]
+  Operand<T> parameters;       // rows of `width` values that the rule learns, or absent
   const Index* senders;        // of each edge
   const Index* offsets;        // node i receives the edges [offsets[i], offsets[i + 1])
   Index width;

@@ -1,11 +1,15 @@
-// The loop that all rules share: filters for a tile of edges, the rule for each of their
-// receivers, and in the backward pass the gradients of what made the filters.
+// The loop that all rules share: filters for a span of edges, the rule, and in the backward pass
+// the gradients of what made the filters.
 
-#include "common/multiply.h"
 #include "common/parallel.h"
+#include "messages/cgcnn.h"
+#include "messages/egnn.h"
+#include "messages/gat.h"
+#include "messages/gine.h"
 #include "messages/messages.h"
 #include "messages/painn.h"
 #include "messages/pna.h"
+#include "messages/schnet.h"
 
 namespace pyhybrid {
 namespace {
@@ -13,13 +17,38 @@ namespace {
 constexpr Index kNodesAhead = 16;
 
 template <class T, class Body>
-void with_rule(Rule rule, Body body) {
-  switch (rule) {
-    case Rule::pna:
-      return body(Pna<T>{});
-    case Rule::painn:
-      return body(Painn<T>{});
+void with_rule(const Context<T>& context, Body body) {
+  // clang-format off
+  switch (context.a.rule) {
+    case Rule::gat: return body(Gat<T>{context});
+    case Rule::gine: return body(Gine<T>{context});
+    case Rule::pna: return body(Pna<T>{context});
+    case Rule::cgcnn: return body(Cgcnn<T>{context});
+    case Rule::schnet: return body(Schnet<T>{context});
+    case Rule::egnn: return body(Egnn<T>{context});
+    case Rule::painn: return body(Painn<T>{context});
   }
+  // clang-format on
+}
+
+// For the receivers [begin, end).
+template <class T>
+Context<T> context_for(const MessageArguments<T>& a, Index begin, Index end) {
+  const Index rows = a.parameters.value.rows;
+  Context<T> context{a, kTileRows, {rows, a.width}, {rows, a.width}, {}, {}};
+  copy_in(context.parameters, a.parameters.value);
+  for (Index node = begin; node < end; ++node) {
+    context.most_edges = std::max(context.most_edges, a.offsets[node + 1] - a.offsets[node]);
+  }
+  if (!a.out.grad) return context;
+  Index low = begin, high = end;
+  for (Index edge = a.offsets[begin]; edge < a.offsets[end]; ++edge) {
+    low = std::min(low, a.senders[edge]);
+    high = std::max(high, a.senders[edge] + 1);
+  }
+  context.node_grad = {a.nodes, low, begin, end, high};
+  context.vector_grad = {a.vectors, low, begin, end, high};
+  return context;
 }
 
 template <class T>
@@ -28,45 +57,40 @@ class Filters {
   explicit Filters(const MessageArguments<T>& a)
       : a_(a),
         parts_(a.weight.value.rows / std::max<Index>(a.width, 1)),
-        weight_(parts_ * padded<T>(a.width), a.edges.value.columns),
-        transposed_(a.edges.value.columns, weight_.rows) {
+        weight_(parts_ * padded<T>(a.width), a.edges.value.columns) {
     for (Index part = 0; part < parts_; ++part) {
       copy_in(weight_.row_range(part * padded<T>(a.width), a.width),
               a.weight.value.row_range(part * a.width, a.width));
     }
-    transpose(transposed_, weight_.column_range(0, transposed_.rows));
+    transposed_ = transposed_copy<T>(weight_.column_range(0, a.edges.value.columns));
   }
 
   // With each part padded, as in the filters.
   Input<T> weight() const { return weight_; }
 
   Partition receivers() const {
-    const Index per_edge = weight_.rows * (weight_.columns + 8);
+    const Index per_edge = weight_.rows * (weight_.columns + a_.parameters.value.rows + 8);
     return {a_.nodes.value.rows, [&](Index node) { return (a_.offsets[node] + node) * per_edge; }};
   }
 
-  // Calls each_node(inbox) for the receivers [begin, end), and after each tile of them
-  // each_tile(first edge, filters).
-  template <class EachNode, class EachTile>
-  void sweep(Index begin, Index end, EachNode each_node, EachTile each_tile) const {
+  // Calls body(span, its rows of the edges) for the receivers [begin, end).
+  void sweep(Index begin, Index end, Index most_edges,
+             const std::function<void(const Span<T>&, const Operand<T>&)>& body) const {
     const Index* offsets = a_.offsets;
-    Tile<T> filters(kTileRows, weight_.rows);
-    for (Index node = begin; node < end;) {
-      const Index first_edge = offsets[node];
-      Index stop = node + 1;
-      while (stop < end && offsets[stop + 1] - first_edge <= kTileRows) ++stop;
-      const Index edges = offsets[stop] - first_edge;
-      if (edges > filters.rows) filters = Tile<T>(edges, weight_.rows);
-      multiply(filters, as_is(a_.edges.value.row_range(first_edge, edges)), transposed_);
-      for (; node < stop; ++node) {
-        // Senders tend to lie near their receivers.
-        if (node + kNodesAhead < a_.nodes.value.rows)
-          prefetch(a_.nodes.value.row_range(node + kNodesAhead, 1));
-        const Index first = offsets[node], size = offsets[node + 1] - first;
-        each_node(Inbox<T>{node, first, size, a_.senders + first,
-                           filters.row_range(first - first_edge, size)});
-      }
-      each_tile(first_edge, filters.row_range(0, edges));
+    const Input<T> nodes = a_.nodes.value;
+    const Tile<T> filters(most_edges, weight_.rows);
+    Lookahead lookahead;
+    for (Index node = begin, stop; node < end; node = stop) {
+      const Index first = offsets[node];
+      for (stop = node + 1; stop < end && offsets[stop + 1] - first <= kTileRows;) ++stop;
+      const Index count = offsets[stop] - first;
+      const Operand<T> edges = a_.edges.row_range(first, count);
+      lookahead.clear();
+      lookahead.add(nodes, node + kNodesAhead, stop - node);  // senders tend to lie near receivers
+      multiply(filters, as_is(edges.value), transposed_, {}, &lookahead);
+      body({node, stop, offsets, a_.senders + first, filters.row_range(0, count),
+            a_.geometry.row_range(first, count)},
+           edges);
     }
   }
 
@@ -84,26 +108,16 @@ class Filters {
   Tile<T> weight_, transposed_;
 };
 
-template <class T>
-NodeGradients<T> gradients_for(const MessageArguments<T>& a, Index begin, Index end) {
-  Index low = begin, high = end;
-  for (Index edge = a.offsets[begin]; edge < a.offsets[end]; ++edge) {
-    low = std::min(low, a.senders[edge]);
-    high = std::max(high, a.senders[edge] + 1);
-  }
-  return {{a.nodes, low, begin, end, high}, {a.vectors, low, begin, end, high}};
-}
-
 }  // namespace
 
 template <Isa isa, class T>
 void Messages<isa, T>::forward(const MessageArguments<T>& a) {
   const Filters<T> filters(a);
-  with_rule<T>(a.rule, [&](auto rule) {
-    filters.receivers().run([&](Index, Index begin, Index end) {
-      filters.sweep(
-          begin, end, [&](const Inbox<T>& inbox) { rule.forward(a, inbox); },
-          [](Index, Input<T>) {});
+  filters.receivers().run([&](Index, Index begin, Index end) {
+    const Context<T> context = context_for(a, begin, end);
+    with_rule(context, [&](const auto& rule) {
+      filters.sweep(begin, end, context.most_edges,
+                    [&](const Span<T>& span, const Operand<T>&) { rule.forward(span); });
     });
   });
 }
@@ -112,31 +126,30 @@ template <Isa isa, class T>
 void Messages<isa, T>::backward(const MessageArguments<T>& a) {
   const Filters<T> filters(a);
   const Partition parts = filters.receivers();
-  std::vector<NodeGradients<T>> gradients(parts.size());
-  std::vector<Tile<T>> weight_sums(parts.size());
+  std::vector<Context<T>> contexts(parts.size());
+  std::vector<Tile<T>> weight_sums(parts.size()), parameter_sums;
 
   parts.run([&](Index part, Index begin, Index end) {
-    gradients[part] = gradients_for(a, begin, end);
-    weight_sums[part] = Tile<T>(a.edges.value.columns, filters.weight().rows);
-    const auto each_tile = [&](Index first_edge, Input<T> grad) {
-      if (a.weight.grad) {
-        const Input<T> edges = a.edges.value.row_range(first_edge, grad.rows);
-        multiply(weight_sums[part], transposed(edges), grad, weight_sums[part]);
-      }
-      if (a.edges.grad)
-        multiply(a.edges.grad.row_range(first_edge, grad.rows), as_is(grad), filters.weight());
-    };
-    with_rule<T>(a.rule, [&](auto rule) {
-      filters.sweep(
-          begin, end, [&](const Inbox<T>& inbox) { rule.backward(a, inbox, gradients[part]); },
-          each_tile);
+    const Context<T>& context = contexts[part] = context_for(a, begin, end);
+    const Tile<T>& sums = weight_sums[part] = Tile<T>(a.edges.value.columns, filters.weight().rows);
+    with_rule(context, [&](const auto& rule) {
+      filters.sweep(begin, end, context.most_edges,
+                    [&](const Span<T>& span, const Operand<T>& edges) {
+                      clear(span.geometry.grad);
+                      rule.backward(span);
+                      if (a.weight.grad)
+                        multiply(sums, transposed(edges.value), span.filters, sums);
+                      if (edges.grad) multiply(edges.grad, as_is(span.filters), filters.weight());
+                    });
     });
   });
 
-  for (const auto& gradient : gradients) {
-    gradient.nodes.add_others();
-    gradient.vectors.add_others();
+  for (Context<T>& context : contexts) {
+    context.node_grad.add_others();
+    context.vector_grad.add_others();
+    parameter_sums.push_back(std::move(context.parameter_sums));
   }
+  copy_out(a.parameters.grad, sum_of(parameter_sums));
   if (a.weight.grad) filters.write_weight_grad(sum_of(weight_sums));
 }
 

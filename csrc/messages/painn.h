@@ -1,71 +1,79 @@
-// PaiNN. With [s, a, b] = nodes_j * filter, and d the edge's direction in `geometry`, the result
-// is the sum over senders j of [s, a v_j + b d]: a scalar part and three vector components.
+// PaiNN. With [s, a, b] = nodes_j * filter * envelope, and the edge's direction d, the sum over
+// senders j of [s, a v_j + b d]: a scalar part and three vector components.
 #pragma once
 
-#include "messages/inbox.h"
+#include "messages/rule.h"
 
 namespace pyhybrid {
 inline namespace PYHYBRID_ISA {
 
 template <class T>
 struct Painn {
-  static void forward(const MessageArguments<T>& a, const Inbox<T> inbox) {
-    const Index width = a.width, part = padded<T>(width);
-    const Input<T> nodes = a.nodes.value, vectors = a.vectors.value;
-    const Input<T> directions = a.geometry.value.row_range(inbox.first_edge, inbox.size);
-    T* const out = a.out.value[inbox.node];
-    for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
-      Vec<T> sums[4] = {};
-      for (Index edge = 0; edge < inbox.size; ++edge) {
-        const T *sent = nodes[inbox.senders[edge]] + c, *vector = vectors[inbox.senders[edge]] + c;
-        const T* filter = inbox.filters[edge] + c;
-        const Vec<T> kept = load(sent + width, n) * load(filter + part);
-        const Vec<T> along = load(sent + 2 * width, n) * load(filter + 2 * part);
-        sums[0] += load(sent, n) * load(filter);
-        for (int axis = 0; axis < 3; ++axis) {
-          sums[1 + axis] += kept * load(vector + axis * width, n) + along * directions[edge][axis];
+  const Context<T>& context;
+
+  void forward(const Span<T> span) const {
+    const Index width = context.a.width, part = padded<T>(width);
+    const Input<T> nodes = context.a.nodes.value, vectors = context.a.vectors.value;
+    span.for_inboxes([&](Inbox inbox) PYHYBRID_INLINE {
+      T* const out = context.a.out.value[inbox.node];
+      for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
+        Vec<T> sums[4] = {};
+        for (Index edge = inbox.first; edge < inbox.end; ++edge) {
+          const T *sent = nodes[span.senders[edge]] + c, *vector = vectors[span.senders[edge]] + c;
+          const T *filter = span.filters[edge] + c, *geometry = span.geometry.value[edge];
+          const auto product = [&](Index i) PYHYBRID_INLINE {
+            return load(sent + i * width, n) * load(filter + i * part) * geometry[kEnvelope];
+          };
+          const Vec<T> kept = product(1), along = product(2);
+          sums[0] += product(0);
+          for (int axis = 0; axis < 3; ++axis) {
+            sums[1 + axis] += kept * load(vector + axis * width, n) + along * geometry[axis];
+          }
         }
-      }
-      for (int i = 0; i < 4; ++i) store(out + i * width + c, sums[i], n);
+        for (int i = 0; i < 4; ++i) store(out + i * width + c, sums[i], n);
+      });
     });
   }
 
-  static void backward(const MessageArguments<T>& a, const Inbox<T> inbox,
-                       const NodeGradients<T>& gradients) {
-    const Index width = a.width, part = padded<T>(width);
-    const T* grad = a.out.grad[inbox.node];
-    for (Index edge = 0; edge < inbox.size; ++edge) {
-      const Index sender = inbox.senders[edge];
-      const T *sent = a.nodes.value[sender], *vector = a.vectors.value[sender];
-      const T* direction = a.geometry.value[inbox.first_edge + edge];
-      T *const filter = inbox.filters[edge], *const sent_grad = gradients.nodes[sender];
-      T* const vector_grad = gradients.vectors[sender];
+  void backward(const Span<T> span) const {
+    span.for_edges([&](Index node, Index edge) PYHYBRID_INLINE {
+      span.geometry.grad ? backward_of_edge<true>(span, node, edge)
+                         : backward_of_edge<false>(span, node, edge);
+    });
+  }
 
-      for (int axis = 0; a.geometry.grad && axis < 3; ++axis) {
-        Vec<T> sum{};
-        for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
-          const Vec<T> along = load(sent + 2 * width + c, n) * load(filter + 2 * part + c);
-          sum += along * load(grad + (1 + axis) * width + c, n);
-        });
-        a.geometry.grad[inbox.first_edge + edge][axis] = lane_sum(sum);
+  template <bool kForGeometry>
+  PYHYBRID_INLINE void backward_of_edge(const Span<T>& span, Index node, Index edge) const {
+    const Index width = context.a.width, part = padded<T>(width), sender = span.senders[edge];
+    const T *grad = context.a.out.grad[node], *geometry = span.geometry.value[edge];
+    const T *sent = context.a.nodes.value[sender], *vector = context.a.vectors.value[sender];
+    T *const filter = span.filters[edge], *const sent_grad = context.node_grad[sender];
+    T* const vector_grad = context.vector_grad[sender];
+    const T envelope = geometry[kEnvelope], axes[3] = {geometry[0], geometry[1], geometry[2]};
+    Vec<T> of_geometry[kGeometryColumns] = {};
+
+    for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
+      const auto undamped = [&](Index i) PYHYBRID_INLINE {
+        return load(sent + i * width + c, n) * load(filter + i * part + c);
+      };
+      const Vec<T> kept = undamped(1) * envelope, along = undamped(2) * envelope;
+      Vec<T> of_product[3] = {load(grad + c, n), {}, {}};
+      for (int axis = 0; axis < 3; ++axis) {
+        const Vec<T> g = load(grad + (1 + axis) * width + c, n);
+        of_product[1] += g * load(vector + axis * width + c, n);
+        of_product[2] += g * axes[axis];
+        if (kForGeometry) of_geometry[axis] += g * along;
+        add_to(vector_grad + axis * width + c, g * kept, n);
       }
-
-      const Vec<T> axes[3] = {splat(direction[0]), splat(direction[1]), splat(direction[2])};
-      for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
-        const Vec<T> kept = load(sent + width + c, n) * load(filter + part + c);
-        Vec<T> of_product[3] = {load(grad + c, n), {}, {}};
-        for (int axis = 0; axis < 3; ++axis) {
-          const Vec<T> g = load(grad + (1 + axis) * width + c, n);
-          of_product[1] += g * load(vector + axis * width + c, n);
-          of_product[2] += g * axes[axis];
-          add_to(vector_grad + axis * width + c, g * kept, n);
-        }
-        for (int i = 0; i < 3; ++i) {
-          add_to(sent_grad + i * width + c, of_product[i] * load(filter + i * part + c), n);
-          store(filter + i * part + c, of_product[i] * load(sent + i * width + c, n));
-        }
-      });
-    }
+      for (int i = 0; i < 3; ++i) {
+        if (kForGeometry) of_geometry[kEnvelope] += of_product[i] * undamped(i);
+        const Vec<T> damped = of_product[i] * envelope;
+        add_to(sent_grad + i * width + c, damped * load(filter + i * part + c), n);
+        store(filter + i * part + c, damped * load(sent + i * width + c, n));
+      }
+    });
+    for (int i = 0; kForGeometry && i < kGeometryColumns; ++i)
+      span.geometry.grad[edge][i] = lane_sum(of_geometry[i]);
   }
 };
 

@@ -19,16 +19,19 @@ class Edges(NamedTuple):
     """
 
     senders: Tensor  # [E]
+    receivers: Tensor  # [E]
     offsets: Tensor  # [N + 1]: node i receives the edges offsets[i]:offsets[i + 1]
     features: Tensor  # [E, raw]
     embedding: Tensor  # [width, raw]
-    directions: Tensor  # [E, 3] unit vectors, for radial convolutions
+    # For radial convolutions; otherwise empty.
+    vectors: Tensor  # [E, 3], from receiver to sender
+    geometry: Tensor  # [E, 4]: the unit vector, and the cutoff's envelope
 
 
 class EdgeEmbedding(nn.Module):
     """Embeds an edge as [projected or raw features, 1]; the last serves as a bias.
 
-    For a radial convolution it is [features, Bessel basis, 1] times the cutoff's envelope.
+    For a radial convolution it is [features, Bessel basis, 1].
     """
 
     def __init__(self, config: ModelConfig, profile: Profile, radial: bool) -> None:
@@ -44,14 +47,12 @@ class EdgeEmbedding(nn.Module):
 
     def forward(self, batch: dict[str, Tensor]) -> Edges:
         features = self.features(batch)
-        directions = features.new_zeros(0, 3)
+        vectors = geometry = features.new_zeros(0)
         if self.basis_size > 0:
-            lengths = batch["edge_length"]
+            vectors, lengths = batch["edge_vector"], batch["edge_length"]
             basis = bessel_basis(lengths, self.basis_size, self.cutoff)
-            features = torch.cat([features[:, :-1], basis, features[:, -1:]], 1) * envelope(
-                lengths, self.cutoff
-            )
-            directions = batch["edge_vector"] / lengths
+            features = torch.cat([features[:, :-1], basis, features[:, -1:]], 1)
+            geometry = torch.cat([vectors / lengths, envelope(lengths, self.cutoff)], 1)
 
         embedding = torch.eye(features.size(1), dtype=features.dtype, device=features.device)
         if self.projection is not None:
@@ -61,4 +62,4 @@ class EdgeEmbedding(nn.Module):
         senders, receivers = batch["edge_index"].unbind(0)
         degrees = receivers.new_zeros(batch["numbers"].size(0) + 1)
         offsets = degrees.index_add_(0, receivers + 1, torch.ones_like(receivers)).cumsum(0)
-        return Edges(senders, offsets, features, embedding, directions)
+        return Edges(senders, receivers, offsets, features, embedding, vectors, geometry)

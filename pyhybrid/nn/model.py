@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from pyhybrid.config import ModelConfig
 from pyhybrid.nn.block import Block
 from pyhybrid.nn.choices import resolve_model
-from pyhybrid.nn.convs import CONVS
+from pyhybrid.nn.convs import CONVS, Site
 from pyhybrid.nn.edges import EdgeEmbedding
 from pyhybrid.nn.features import Features
 from pyhybrid.nn.heads import Heads
@@ -35,8 +35,18 @@ class Model(nn.Module):
         self.node_embedding = Linear(self.node_features.width, config.hidden, bias=False)
         self.edge_embedding = EdgeEmbedding(config, profile, conv.radial)
         self.blocks = nn.ModuleList(
-            Block(conv(config.hidden, self.edge_embedding.width, profile), config)
-            for _ in range(config.layers)
+            Block(
+                conv(
+                    Site(
+                        config.hidden,
+                        self.edge_embedding.width,
+                        profile,
+                        layer == config.layers - 1,
+                    )
+                ),
+                config,
+            )
+            for layer in range(config.layers)
         )
         self.heads = Heads(config.hidden, profile)
 

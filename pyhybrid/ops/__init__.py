@@ -1,14 +1,14 @@
 """Native operators, usable in any torch model, in TorchScript and under `torch.compile`."""
 
 from pyhybrid.ops.attention import packed_attention, segment_attention
-from pyhybrid.ops.dense import append_lengths, degree_linear, gate_vectors, layer_norm, linear
+from pyhybrid.ops.dense import append_lengths, degree_linear, gate_vectors, layer_norm, linear, silu
 from pyhybrid.ops.encodings import (
     laplacian_eigenvectors,
     laplacian_encodings,
     topological_encodings,
 )
 from pyhybrid.ops.library import LIBRARY_PATH, release_memory
-from pyhybrid.ops.messages import painn_messages, pna_messages
+from pyhybrid.ops.message_passing import messages, triplets
 
 __all__ = [
     "LIBRARY_PATH",
@@ -19,10 +19,11 @@ __all__ = [
     "laplacian_encodings",
     "layer_norm",
     "linear",
+    "messages",
     "packed_attention",
-    "painn_messages",
-    "pna_messages",
     "release_memory",
     "segment_attention",
+    "silu",
     "topological_encodings",
+    "triplets",
 ]

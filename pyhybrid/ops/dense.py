@@ -11,6 +11,11 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, activate: bool
     return torch.ops.pyhybrid.linear(x, weight, bias, activate)
 
 
+def silu(x: Tensor, factor: Tensor | None = None, addend: Tensor | None = None) -> Tensor:
+    """`silu(x) * factor + addend`, all [N, width]."""
+    return torch.ops.pyhybrid.silu(x, factor, addend)
+
+
 def layer_norm(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """Torch's layer normalisation of the rows of `x` [N, width]."""
     return torch.ops.pyhybrid.layer_norm(x, weight, bias)
@@ -28,7 +33,7 @@ def degree_linear(
 ) -> Tensor:
     """PNA's linear layer on `[x, m, a m, m / a, l m]`, without building that input.
 
-    For a node of degree d = `offsets.diff()`, m is its row of `pna_messages` once
+    For a node of degree d = `offsets.diff()`, m is its row of PNA's `messages` once
     `[x, 1] @ receiver.T` is added to each of its messages,
     a = log(d + 1) / `mean_log_degree` and l = d / `mean_degree`.
     """

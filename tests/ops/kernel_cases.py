@@ -1,5 +1,6 @@
 """Each differentiable operator with a plain-torch reference and random arguments for it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -68,34 +69,125 @@ def per_receiver(offsets, reduce, messages, width):
     return torch.stack(rows) if rows else messages.new_zeros(0, width) + messages.sum()
 
 
-def pna(nodes, edges, weight, senders, offsets):
-    messages = nodes[senders] + edges @ weight.T
+def sum_of(offsets, messages):
+    return per_receiver(offsets, lambda m: m.sum(0), messages, messages.shape[1])
 
+
+def at_receivers(nodes, offsets):
+    return nodes.repeat_interleave(offsets.diff(), 0)
+
+
+def softplus(x):
+    return torch.logaddexp(x, torch.zeros_like(x))
+
+
+def gat(nodes, filters, senders, offsets, geometry, vectors, parameters):
+    own, sent = nodes.chunk(2, dim=1)
+    scores = F.leaky_relu(at_receivers(own, offsets) + sent[senders] + filters, 0.2) @ parameters.T
+    messages = torch.cat([scores, sent[senders]], 1)
+    return per_receiver(offsets, lambda m: m[:, 0].softmax(0) @ m[:, 1:], messages, sent.shape[1])
+
+
+def gine(nodes, filters, senders, offsets, *unused):
+    return sum_of(offsets, (nodes[senders] + filters).relu())
+
+
+def pna(nodes, filters, senders, offsets, *unused):
     def statistics(m):
         variance = m.var(0, correction=0)
         deviation = variance.clamp(min=1e-5).sqrt() * (variance > 1e-5)
         return torch.cat([m.mean(0), m.amin(0), m.amax(0), deviation])
 
-    return per_receiver(offsets, statistics, messages, 4 * len(weight))
+    return per_receiver(offsets, statistics, nodes[senders] + filters, 4 * nodes.shape[1])
 
 
-def pna_arguments(nodes, width):
-    senders, offsets = random_edges(nodes)
-    return [real(nodes, width), real(len(senders), 3), real(width, 3), senders, offsets]
+def cgcnn(nodes, filters, senders, offsets, *unused):
+    own, sent = nodes.chunk(2, dim=1)
+    gate, core = (at_receivers(own, offsets) + sent[senders] + filters).chunk(2, dim=1)
+    return sum_of(offsets, gate.sigmoid() * softplus(core))
 
 
-def painn(nodes, vectors, edges, directions, weight, senders, offsets):
-    s, a, b = (nodes[senders] * (edges @ weight.T)).chunk(3, dim=1)
-    vector = a[:, None] * vectors[senders] + b[:, None] * directions[:, :, None]
-    messages = torch.cat([s, vector.flatten(1)], 1)
-    return per_receiver(offsets, lambda m: m.sum(0), messages, messages.shape[1])
+def schnet(nodes, filters, senders, offsets, geometry, vectors, parameters):
+    generated = (softplus(filters) - math.log(2)) @ parameters[:-1] + parameters[-1]
+    return sum_of(offsets, nodes[senders] * generated * geometry[:, 3:])
 
 
-def painn_arguments(nodes, width):
-    senders, offsets = random_edges(nodes)
-    per_node = real(nodes, 3 * width), real(nodes, 3, width)
-    per_edge = real(len(senders), 4), real(len(senders), 3)
-    return [*per_node, *per_edge, real(3 * width, 4), senders, offsets]
+def egnn(nodes, filters, senders, offsets, geometry, vectors, parameters):
+    own, sent = nodes.chunk(2, dim=1)
+    u, first, second, w = parameters.tensor_split([1, own.shape[1] + 2, 2 * own.shape[1] + 3])
+    e = geometry[:, :3] + vectors[senders] - at_receivers(vectors, offsets)
+    total = at_receivers(own, offsets) + sent[senders] + filters + e.square().sum(1, True) * u
+    m = F.silu(F.silu(total) @ first[:-1] + first[-1])
+    if len(w):
+        m = torch.cat([m, F.silu(m @ second[:-1] + second[-1]) @ w.T * e], 1)
+    return sum_of(offsets, m * geometry[:, 3:])
+
+
+def painn(nodes, filters, senders, offsets, geometry, vectors, parameters):
+    s, a, b = (nodes[senders] * filters * geometry[:, 3:]).chunk(3, dim=1)
+    vector = (
+        a[:, None] * vectors[senders].unflatten(1, (3, a.shape[1]))
+        + b[:, None] * geometry[:, :3, None]
+    )
+    return sum_of(offsets, torch.cat([s, vector.flatten(1)], 1))
+
+
+def rule_case(rule, reference, layout):
+    """`layout(width)` gives the sizes of nodes, weight, geometry, vectors and parameters."""
+
+    def arguments(nodes, width):
+        senders, offsets = random_edges(nodes)
+        columns, filters, geometry, vectors, parameters = layout(width)
+        optional = (len(senders), geometry), (nodes, vectors), (parameters, width)
+        return [
+            *(
+                rule,
+                real(nodes, columns),
+                real(len(senders), 3),
+                real(filters, 3),
+                senders,
+                offsets,
+            ),
+            *(
+                0.3 * real(*shape) if used else None
+                for shape, used in zip(optional, layout(width)[2:], strict=True)
+            ),
+        ]
+
+    def with_filters(_, nodes, edges, weight, *rest):
+        return reference(nodes, edges @ weight.T, *rest)
+
+    return Case(ops.messages, with_filters, arguments)
+
+
+def triplets(x, radial, weight, directions, lengths, senders, offsets):
+    receivers = torch.repeat_interleave(offsets.diff())
+    cosines = directions @ directions.T  # [ji, kj]
+    vectors = directions * lengths.detach()
+    reverse = (vectors[:, None] + vectors).norm(dim=2) < 1e-4
+    meet = (senders[:, None] == receivers) & ~(reverse & (receivers[:, None] == senders))
+    legendre = [cosines**0, cosines, 1.5 * cosines**2 - 0.5, 2.5 * cosines**3 - 1.5 * cosines]
+    filtered = torch.einsum("kln,lnw,kw->lkw", radial, weight.unflatten(0, (4, 2)), x)
+    return (torch.stack(legendre) * meet @ filtered).sum(0)
+
+
+def triplet_arguments(nodes, width):
+    """Pairs in both directions, with repeats and loops as in a small cell, and a busy node."""
+    pairs = torch.randint(0, max(nodes, 1), (2, nodes + 60 * (nodes > 50)))
+    pairs[0, nodes:] = 7
+    directions, lengths = F.normalize(real(pairs.shape[1], 3)), real(pairs.shape[1], 1).abs() + 1
+    senders, receivers = torch.cat([pairs, pairs.flip(0)], 1)
+    order = receivers.argsort()
+    offsets = F.pad(receivers.bincount(minlength=nodes).cumsum(0), (1, 0))
+    geometry = torch.cat([directions, -directions])[order], lengths.repeat(2, 1)[order]
+    return [
+        real(len(order), width),
+        real(len(order), 4, 2),
+        real(8, width),
+        *geometry,
+        senders[order],
+        offsets,
+    ]
 
 
 def append_lengths(mixed, scalars):
@@ -140,8 +232,19 @@ CASES = {
             *(random_edges(n)[1], 1.1, 2.2),
         ],
     ),
-    "pna": Case(ops.pna_messages, pna, pna_arguments),
-    "painn": Case(ops.painn_messages, painn, painn_arguments),
+    "silu": Case(ops.silu, F.silu, lambda n, w: [real(n, w)]),
+    "silu_combined": Case(
+        ops.silu, lambda x, a, b: F.silu(x) * a + b, lambda n, w: list(real(3, n, w))
+    ),
+    "gat": rule_case("gat", gat, lambda w: (2 * w, w, 0, 0, 1)),
+    "gine": rule_case("gine", gine, lambda w: (w, w, 0, 0, 0)),
+    "pna": rule_case("pna", pna, lambda w: (w, w, 0, 0, 0)),
+    "cgcnn": rule_case("cgcnn", cgcnn, lambda w: (4 * w, 2 * w, 0, 0, 0)),
+    "schnet": rule_case("schnet", schnet, lambda w: (w, w, 4, 0, w + 1)),
+    "egnn": rule_case("egnn", egnn, lambda w: (2 * w, w, 4, 3, 2 * w + 4)),
+    "egnn_last": rule_case("egnn_last", egnn, lambda w: (2 * w, w, 4, 3, w + 2)),
+    "painn": rule_case("painn", painn, lambda w: (3 * w, 3 * w, 4, 3 * w, 0)),
+    "triplets": Case(ops.triplets, triplets, triplet_arguments),
     "append_lengths": Case(
         ops.append_lengths, append_lengths, lambda n, w: [real(n, 3, 2 * w), real(n, w)]
     ),

@@ -36,7 +36,7 @@ def derivatives(function, arguments, dtype=torch.float64, order=2, only=None):
     results = list(latest)
     for step in range(order):
         # Squares make each cotangent depend on the inputs, as a loss on forces does.
-        projection = sum(
+        projection = 0 * inputs[0].sum() + sum(
             (t * torch.arange(t.numel()).cos().view(t.shape) + 0.01 * t.square()).sum()
             for t in latest
         )
@@ -129,6 +129,8 @@ def test_bad_arguments_raise(case):
             argument.half(),
             argument[:, 1:] if argument.dim() == 4 else argument[..., 1:],
         ]
+        if case is CASES["silu"]:  # any shape is right
+            faults.pop()
         if not is_real(argument):
             faults = [*faults[:2], argument - 99, argument + 99]
         for fault in faults:

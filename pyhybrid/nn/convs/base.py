@@ -1,14 +1,40 @@
 """What a convolution is."""
 
-from torch import nn
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from pyhybrid.nn.profile import Profile
+
+# The change to the scalar channels, and the state for the next layer.
+Step = tuple[Tensor, Tensor | None]
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a convolution stands in a model."""
+
+    width: int
+    edge_width: int  # of the embedded edges, whose last channel is a constant one
+    profile: Profile
+    last: bool  # if so, nothing reads its state
+
+    @property
+    def sum_scale(self) -> float:
+        """Keeps a sum over a typical neighbourhood near the size of its terms."""
+        return self.profile.mean_degree**-0.5
 
 
 class Conv(nn.Module):
-    """Built as `Conv(width, edge_width, profile)`, and called as `conv(x, state, edges)`.
+    """Built as `Conv(site)`, and called as `conv(x, state, edges) -> Step`.
 
-    It returns the change to the scalar channels `x` [N, width], and its new state: whatever it
-    passes from layer to layer beside them. The first layer gets None.
+    `x` [N, width] holds the scalar channels. The state is whatever else a convolution passes from
+    layer to layer; the first gets None.
     """
 
-    # Whether it needs coordinates, and takes edges with a radial basis and directions.
+    # Whether it needs coordinates. It then gets edges with a radial basis and geometry, and must
+    # let each edge fade out with its envelope, so that its forces are smooth.
     radial = False
+
+    def __init__(self, site: Site) -> None:
+        super().__init__()

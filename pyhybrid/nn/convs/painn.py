@@ -3,16 +3,15 @@
 from torch import Tensor, nn
 
 from pyhybrid import ops
-from pyhybrid.nn.convs.base import Conv
+from pyhybrid.nn.convs.base import Conv, Site, Step
 from pyhybrid.nn.edges import Edges
 from pyhybrid.nn.layers import Linear, mlp
-from pyhybrid.nn.profile import Profile
 
 
 class Painn(Conv):
     """One message and one update step. The state is the vector channels v [N, 3, width].
 
-    [s, a, b] = message(x_j) * filter(e_ij) / sqrt(mean degree)
+    [s, a, b] = message(x_j) * filter(e_ij) * envelope_ij / sqrt(mean degree)
     x_i += sum_j s;  v_i += sum_j (a v_j + b direction_ij)
     [U, V] = mix(v);  [p, q, r] = update([x, |V|])
     x += p + q <U, V>;  v += r U
@@ -20,28 +19,28 @@ class Painn(Conv):
 
     radial = True
 
-    def __init__(self, width: int, edge_width: int, profile: Profile) -> None:
-        super().__init__()
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        width = site.width
         self.message = mlp(width, width, 3 * width)
-        self.filter = nn.Linear(edge_width, 3 * width, bias=False)
+        self.filter = nn.Linear(site.edge_width, 3 * width, bias=False)
         self.mix = Linear(width, 2 * width, bias=False)
         self.update = mlp(2 * width, width, 3 * width)
-        self.filter_scale = profile.mean_degree**-0.5
+        self.sum_scale = site.sum_scale
 
-    def forward(
-        self, x: Tensor, state: Tensor | None, edges: Edges
-    ) -> tuple[Tensor, Tensor | None]:
+    def forward(self, x: Tensor, state: Tensor | None, edges: Edges) -> Step:
         nodes, width = x.size(0), x.size(1)
         vectors = x.new_zeros(nodes, 3, width) if state is None else state
-        weight = self.filter.weight @ edges.embedding * self.filter_scale
-        received, received_vectors = ops.painn_messages(
+        weight = self.filter.weight @ edges.embedding * self.sum_scale
+        received, received_vectors = ops.messages(
+            "painn",
             self.message(x),
-            vectors,
             edges.features,
-            edges.directions,
             weight,
             edges.senders,
             edges.offsets,
+            edges.geometry,
+            vectors.flatten(1),
         ).split([width, 3 * width], 1)
         vectors = vectors + received_vectors.view_as(vectors)
 

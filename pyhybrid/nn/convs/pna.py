@@ -4,10 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from pyhybrid import ops
-from pyhybrid.nn.convs.base import Conv
+from pyhybrid.nn.convs.base import Conv, Site, Step
 from pyhybrid.nn.edges import Edges
 from pyhybrid.nn.layers import Linear
-from pyhybrid.nn.profile import Profile
 
 
 class Pna(Conv):
@@ -19,23 +18,25 @@ class Pna(Conv):
     The scalers are identity, amplification, attenuation and linear.
     """
 
-    def __init__(self, width: int, edge_width: int, profile: Profile) -> None:
-        super().__init__()
-        self.edge_encoder = nn.Linear(edge_width, width, bias=False)
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        width = site.width
+        self.edge_encoder = nn.Linear(site.edge_width, width, bias=False)
         self.message = nn.Linear(3 * width, width)
         self.update = nn.Linear(17 * width, width)
         self.output = Linear(width, width)
-        self.mean_degree, self.mean_log_degree = profile.mean_degree, profile.mean_log_degree
+        self.mean_degree, self.mean_log_degree = (
+            site.profile.mean_degree,
+            site.profile.mean_log_degree,
+        )
 
-    def forward(
-        self, x: Tensor, state: Tensor | None, edges: Edges
-    ) -> tuple[Tensor, Tensor | None]:
+    def forward(self, x: Tensor, state: Tensor | None, edges: Edges) -> Step:
         width = x.size(1)
         of_receiver, of_sender, of_edge = self.message.weight.split(width, 1)
         nodes = ops.linear(x, of_sender)
         receiver = torch.cat([of_receiver, self.message.bias.unsqueeze(1)], 1)
         weight = of_edge @ (self.edge_encoder.weight @ edges.embedding)
-        messages = ops.pna_messages(nodes, edges.features, weight, edges.senders, edges.offsets)
+        messages = ops.messages("pna", nodes, edges.features, weight, edges.senders, edges.offsets)
         # For many nodes, it is cheaper to multiply the last two layers' weights first.
         merge = x.size(0) > 24 * width
         weight, bias = self.update.weight, self.update.bias

@@ -1,21 +1,9 @@
-// What a message rule works on.
 #pragma once
 
 #include "common/tile.h"
-#include "messages/messages.h"
 
 namespace pyhybrid {
 inline namespace PYHYBRID_ISA {
-
-// The edges into one node.
-template <class T>
-struct Inbox {
-  Index node, first_edge, size;
-  const Index* senders;
-  // A row per edge, with each part padded to whole vectors. A rule's backward pass replaces the
-  // filters with their gradients.
-  Matrix<T> filters;
-};
 
 // Lets threads add to the gradient of any node without atomics. A thread writes the rows of its
 // own receivers in place, and keeps its sums for the other rows until all threads are done.
@@ -51,11 +39,6 @@ class NodeGradient {
   Matrix<T> target_;
   Index low_ = 0, begin_ = 0, end_ = 0;
   Tile<T> others_;
-};
-
-template <class T>
-struct NodeGradients {
-  NodeGradient<T> nodes, vectors;
 };
 
 }  // namespace PYHYBRID_ISA

@@ -1,0 +1,45 @@
+"""Untrained models of every convolution and scheme, with statistics from a few real graphs."""
+
+import functools
+
+import ase.io
+import pytest
+import torch
+from specimens import SMILES, crystals, molecules
+
+from pyhybrid.config import InputConfig, ModelConfig, TargetConfig
+from pyhybrid.data import cached_store, load_dataset
+from pyhybrid.nn import Model, graph_encoders, resolve_model
+from pyhybrid.training.statistics import measure_profile
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """build(kind, conv, scheme, targets) -> a float64 model; kind is a key of `files`."""
+    folder = tmp_path_factory.mktemp("specimens")
+    files = {name: folder / f"{name}.xyz" for name in ("molecules", "crystals")}
+    ase.io.write(files["molecules"], molecules())
+    ase.io.write(files["crystals"], crystals())
+    files["smiles"] = folder / "smiles.csv"
+    rows = [f"{smiles},{i},{i % 3 + 0.5},train" for i, smiles in enumerate(SMILES * 2)]
+    files["smiles"].write_text("\n".join(["smiles,total,level,split", *rows, "C,0.5,0.5,val"]))
+
+    @functools.cache
+    def build(kind, conv, scheme, targets=("total", "level", "share"), **settings):
+        config = ModelConfig(scheme, conv, layers=2, hidden=12, heads=2, **settings)
+        names = [name for name in targets if kind != "smiles" or name != "share"]
+        encoders = functools.partial(graph_encoders, config)
+        inputs = InputConfig(cutoff=4.0)
+        dataset = load_dataset(
+            cached_store(files[kind], inputs, encoders), names, encoders, inputs, 0
+        )
+        config = resolve_model(config, dataset.graphs.geometric, dataset.graphs.periodic)
+        readouts = {"total": "sum", "level": "mean"}
+        wanted = [TargetConfig(name, readout=readouts.get(name, "auto")) for name in names]
+        torch.manual_seed(0)
+        model = Model(config, measure_profile(dataset, config, wanted)).double().eval()
+        for parameter in model.parameters():  # so that nothing that starts near zero can hide
+            parameter.data += 0.05 * torch.randn_like(parameter)
+        return model
+
+    return build
