@@ -30,6 +30,8 @@ function(add_kernels isa)
   add_library(kernels_${isa} OBJECT ${kernel_sources})
   target_compile_definitions(kernels_${isa} PRIVATE PYHYBRID_ISA=${isa})
   target_compile_options(kernels_${isa} PRIVATE -fno-math-errno -ffp-contract=fast ${ARGN})
+  # Interleaves the long dependency chains of unrolled exponentials.
+  target_compile_options(kernels_${isa} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
   target_link_libraries(pyhybrid_ops PRIVATE kernels_${isa})
 endfunction()
 add_kernels(portable)

@@ -8,15 +8,9 @@ namespace {
 
 // Applies f to some rows of x, into `activated`, and keeps its slopes in `slopes` if that is set.
 template <class T>
-Input<T> activate(Input<T> x, Matrix<T> activated, Matrix<T> slopes = {}) {
+Input<T> activate_rows(Input<T> x, Matrix<T> activated, Matrix<T> slopes = {}) {
   for (Index row = 0; row < x.rows; ++row) {
-    const T* const in = x[row];
-    T *const out = activated[row], *const slope = slopes[row];
-    for_vectors<T>(x.columns, [&](Index c, Index n) PYHYBRID_INLINE {
-      const Activated<T> f = silu<T>(load(in + c, n));
-      store(out + c, f.value);
-      if (slope) store(slope + c, f.slope);
-    });
+    activate_silu(x[row], x.columns, activated[row], slopes[row]);
   }
   return {activated.data, x.rows, x.columns, activated.stride};
 }
@@ -39,7 +33,7 @@ void Linear<isa, T>::forward(const LinearArguments<T>& a) {
     for (Index first = begin; first < end; first += kTileRows) {
       const Input<T> x = a.x.value.row_range(first, std::min(kTileRows, end - first));
       multiply(a.out.value.row_range(first, x.rows),
-               as_is(a.activate ? activate<T>(x, activated) : x), weight,
+               as_is(a.activate ? activate_rows<T>(x, activated) : x), weight,
                {bias.data, x.rows, outputs, 0});
     }
   });
@@ -65,7 +59,7 @@ void Linear<isa, T>::backward(const LinearArguments<T>& a) {
         lookahead.add(matrix, first + rows, kTileRows);
       const Input<T> grad = a.out.grad.row_range(first, rows);
       Input<T> x = a.x.value.row_range(first, rows);
-      if (a.activate) x = activate<T>(x, activated, slopes);
+      if (a.activate) x = activate_rows<T>(x, activated, slopes);
       if (a.x.grad) {
         const Matrix<T> x_grad = a.x.grad.row_range(first, rows);
         multiply(a.activate ? product : x_grad, as_is(grad), weight, {}, &lookahead);

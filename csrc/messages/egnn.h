@@ -44,9 +44,8 @@ struct Egnn {
       });
     });
     const auto activate = [&](Matrix<T> tile, int layer) {
-      activate_in_place(
-          tile.row_range(0, span.filters.rows), [](Vec<T> x) PYHYBRID_INLINE { return silu<T>(x); },
-          keep_slopes ? slopes[layer].data : nullptr);
+      activate_silu(tile.data, span.filters.rows * tile.stride, tile.data,
+                    keep_slopes ? slopes[layer].data : nullptr);
     };
     activate(span.filters, 0);
     first.forward(messages, span.filters);

@@ -14,7 +14,7 @@
 namespace pyhybrid {
 namespace {
 
-constexpr Index kNodesAhead = 16;
+constexpr Index kNodesAhead = 16, kSpanEdges = 2 * kTileRows;
 
 template <class T, class Body>
 void with_rule(const Context<T>& context, Body body) {
@@ -35,7 +35,7 @@ void with_rule(const Context<T>& context, Body body) {
 template <class T>
 Context<T> context_for(const MessageArguments<T>& a, Index begin, Index end) {
   const Index rows = a.parameters.value.rows;
-  Context<T> context{a, kTileRows, {rows, a.width}, {rows, a.width}, {}, {}};
+  Context<T> context{a, kSpanEdges, {rows, a.width}, {rows, a.width}, {}, {}};
   copy_in(context.parameters, a.parameters.value);
   for (Index node = begin; node < end; ++node) {
     context.most_edges = std::max(context.most_edges, a.offsets[node + 1] - a.offsets[node]);
@@ -82,7 +82,7 @@ class Filters {
     Lookahead lookahead;
     for (Index node = begin, stop; node < end; node = stop) {
       const Index first = offsets[node];
-      for (stop = node + 1; stop < end && offsets[stop + 1] - first <= kTileRows;) ++stop;
+      for (stop = node + 1; stop < end && offsets[stop + 1] - first <= kSpanEdges;) ++stop;
       const Index count = offsets[stop] - first;
       const Operand<T> edges = a_.edges.row_range(first, count);
       lookahead.clear();

@@ -95,19 +95,6 @@ class EdgeLayer {
   Matrix<T> sums_;
 };
 
-// Replaces the values of a tile with f of them, and keeps f's slopes if `slopes` is set.
-template <class T, class Function>
-void activate_in_place(const Matrix<T> tile, Function f, T* const slopes = nullptr) {
-  const Index size = tile.rows * tile.stride;
-  for (Index i = 0; !slopes && i < size; i += kLanes<T>)
-    store(tile.data + i, f(load(tile.data + i)).value);
-  for (Index i = 0; slopes && i < size; i += kLanes<T>) {
-    const auto activated = f(load(tile.data + i));
-    store(tile.data + i, activated.value);
-    store(slopes + i, activated.slope);
-  }
-}
-
 template <class T>
 void multiply_in_place(const Matrix<T> tile, const T* factors) {
   for (Index i = 0; i < tile.rows * tile.stride; i += kLanes<T>) {

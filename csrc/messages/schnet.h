@@ -19,7 +19,8 @@ struct Schnet {
       const Activated<T> f = softplus<T>(x);
       return Activated<T>{f.value - Real<T>(M_LN2), f.slope};
     };
-    activate_in_place(span.filters, shifted, kept_slopes);
+    activate(shifted, span.filters.data, span.filters.rows * span.filters.stride, span.filters.data,
+             kept_slopes);
     layer.forward(outputs, span.filters);
   }
 

@@ -15,7 +15,7 @@ using Batch = c10::Dict<std::string, at::Tensor>;
 
 template <class T>
 at::Tensor read_values(std::istream& text, const std::vector<int64_t>& shape) {
-  at::Tensor tensor = at::empty(shape, c10::CppTypeToScalarType<T>());
+  at::Tensor tensor = at::empty(shape, c10::CppTypeToScalarType<T>::value);
   for (T& value : std::span(tensor.data_ptr<T>(), tensor.numel())) text >> value;
   return tensor;
 }
@@ -42,8 +42,8 @@ void predict(torch::jit::Module& model, const Batch& batch) {
   const auto ptr = ptr_tensor.accessor<int64_t, 1>();
   const auto records = records_tensor.accessor<int64_t, 1>();
   for (const bool per_atom : {false, true}) {
-    for (const c10::IValue target :
-         model.attr(per_atom ? "atom_targets" : "graph_targets").toList()) {
+    const c10::IValue targets = model.attr(per_atom ? "atom_targets" : "graph_targets");
+    for (const c10::IValue& target : targets.toListRef()) {
       const at::Tensor tensor = predictions.at(target).toTensor();
       const auto values = tensor.accessor<double, 1>();
       for (int64_t graph = 0; graph < records.size(0); ++graph) {
