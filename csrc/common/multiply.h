@@ -32,5 +32,24 @@ template <class T>
 void multiply(Matrix<T> product, const Factor<T>& a, Input<T> b, Input<T> start = {},
               Lookahead* lookahead = nullptr);
 
+// A matrix whose entries are whole vectors of a tile. Its steps still count values.
+template <class T>
+struct VectorFactor : Factor<T> {};
+
+template <class T>
+VectorFactor<T> vectors_of(Matrix<T> tile) {
+  return {{tile.data, tile.rows, tile.columns / kLanes<T>, tile.stride, kLanes<T>}};
+}
+
+template <class T>
+VectorFactor<T> transposed_vectors(Matrix<T> tile) {
+  return {{tile.data, tile.columns / kLanes<T>, tile.rows, kLanes<T>, tile.stride}};
+}
+
+// As `multiply`, but each lane has a product of its own.
+template <class T>
+void multiply_lanewise(Matrix<T> product, const VectorFactor<T>& a, const VectorFactor<T>& b,
+                       Input<T> start = {});
+
 }  // namespace PYHYBRID_ISA
 }  // namespace pyhybrid

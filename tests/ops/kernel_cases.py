@@ -37,9 +37,10 @@ def attention(q, k, v, ptr):
 
 
 def attention_arguments(nodes, width):
+    heads = (2, 8, 4, 3, 12)[width % 5]  # the kernel lays out its lanes by their number
     cuts = torch.randint(0, nodes + 1, (3,)).sort().values
     ptr = torch.cat([torch.tensor([0]), cuts, torch.tensor([nodes])])
-    return [*(real(nodes, 2, width) for _ in range(3)), ptr]
+    return [*(real(nodes, heads, width) for _ in range(3)), ptr]
 
 
 def degree_linear(x, messages, receiver, weight, bias, offsets, mean_log_degree, mean_degree):
@@ -211,7 +212,7 @@ CASES = {
     "packed_attention": Case(
         ops.packed_attention,
         lambda qkv, ptr: attention(*qkv.unbind(1), ptr),
-        lambda n, w: [real(n, 3, 2, w), attention_arguments(n, w)[3]],
+        lambda n, w: [real(n, 3, 4, w), attention_arguments(n, w)[3]],
     ),
     "linear": Case(ops.linear, F.linear, lambda n, w: [real(n, w), real(w + 3, w)]),
     "activated_linear": Case(

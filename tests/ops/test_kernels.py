@@ -60,7 +60,7 @@ def test_values_and_two_derivatives_match_the_reference(case, nodes, width, seed
     assert_all_close(derivatives(case.operator, arguments), derivatives(case.reference, arguments))
 
 
-@pytest.mark.parametrize("width", [6, 16, 45])
+@pytest.mark.parametrize("width", [6, 7, 16, 45])
 def test_float32_is_about_as_exact_as_plain_torch(case, width):
     arguments = [a.float() if is_real(a) else a for a in arguments_of(case, 150, width)]
     exact = derivatives(case.reference, arguments)
