@@ -1,0 +1,43 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def python(*arguments, **options):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, **options)
+
+
+def test_train_without_data_uses_the_bundled_sample(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert command("train", "--epochs", 1) == (0, "")
+    assert "scheme 4" in capsys.readouterr().out
+    assert (tmp_path / "runs" / "qm9_sample-1" / "metrics.json").is_file()
+
+
+def test_help_and_a_bad_setting_do_not_wait_for_torch():
+    script = (
+        "import sys, pyhybrid.train as t; t.main(['--epochs=0']); print('torch' in sys.modules)"
+    )
+    assert python("-c", script).stdout == "False\n"
+    assert "--resume" in python("-m", "pyhybrid.train", "--help").stdout
+
+
+def test_operators_and_models_need_only_torch_and_numpy():
+    script = "import sys, pyhybrid.nn; print(*sys.modules)"
+    heavy = {"adios2", "ase", "matplotlib", "mendeleev", "mpi4py", "pydantic", "rdkit", "sklearn"}
+    modules = set(python("-c", script).stdout.split())
+    assert "pyhybrid.ops" in modules
+    assert not heavy & modules
+
+
+def test_another_torch_version_says_how_to_rebuild():
+    result = python("-c", "import torch; torch.__version__ = '9.9.0'; import pyhybrid.ops")
+    assert "pip install --force-reinstall" in result.stderr.splitlines()[-1]
+
+
+def test_the_settings_page_is_current():
+    page = python(ROOT / "docs" / "settings_page.py", env=os.environ | {"PYTHONPATH": str(ROOT)})
+    assert page.stdout == (ROOT / "docs" / "settings.md").read_text()
