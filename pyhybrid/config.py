@@ -17,11 +17,24 @@ def setting(default: Any, description: str, **limits: float) -> Any:
 @dataclass(frozen=True)
 class TargetConfig:
     name: str = field(metadata={"description": "A column, or a key or per-atom array of a frame."})
-    weight: float = setting(1.0, "Its share of the loss.", gt=0)
+    weight: float | None = setting(
+        None, "Its share of the loss; by default that of its kind.", gt=0, allow_inf_nan=False
+    )
     readout: Literal["auto", "sum", "mean"] = setting(
         "auto",
         "How atoms add up to a graph target: `sum` if it grows with size, else `mean`. "
         "`auto` takes the one whose fit to the training set's compositions is better.",
+    )
+    kind: str = setting(
+        "auto", "`regression`, `binary`, `multiclass`, `forces` or `stress`; `auto` infers it."
+    )
+    loss: Literal["mae", "mse", "huber"] | None = setting(None, "In place of `training.loss`.")
+    sum_to: float | str | None = setting(
+        None,
+        "What an atom target adds up to in each graph: a number, or a column such as a charge.",
+    )
+    derivative_of: str | None = setting(
+        None, "For forces and stress, the energy target, if several could be it."
     )
 
 
@@ -31,6 +44,9 @@ class InputConfig:
     cutoff: float = setting(5.0, "Atoms of a structure within this many Å are neighbours.", gt=0)
     validation_fraction: float = setting(0.1, "Used when there is no `split` column.", gt=0, lt=1)
     test_fraction: float = setting(0.1, "Used when there is no `split` column.", ge=0, lt=1)
+    extra: tuple[str, ...] = setting(
+        (), "Columns, keys or per-atom arrays of numbers that the model takes as inputs."
+    )
 
 
 @dataclass(frozen=True)
@@ -63,10 +79,14 @@ class ModelConfig:
 @dataclass(frozen=True)
 class TrainingConfig:
     epochs: int = setting(100, "The most passes over the training set.", ge=1)
-    batch_size: int = setting(64, "Graphs per step, over all ranks together.", ge=1)
+    batch_size: int | None = setting(
+        None,
+        "Graphs per step, over all ranks together. By default 64, or for forces about 128 atoms.",
+        ge=1,
+    )
     learning_rate: float = setting(2e-3, "AdamW's peak rate.", gt=0)
     weight_decay: float = setting(0.01, "AdamW's decay.", ge=0)
-    loss: Literal["mae", "mse", "huber"] = setting("mae", "Taken on standardised targets.")
+    loss: Literal["mae", "mse", "huber"] = setting("mae", "For standardised numeric targets.")
     gradient_clip: float = setting(1.0, "The largest gradient norm.", gt=0)
     patience: int = setting(30, "Stop after this many epochs with no better validation loss.", ge=1)
 

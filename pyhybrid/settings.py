@@ -116,7 +116,9 @@ def _normalise(key: str, value: Any) -> Any:
         raise InputError(f"{key} cannot be {value}; put quotes around a name such as `no`")
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if key in ("targets", "model.encoders") and isinstance(value, str | int | Mapping):
+    if key in ("targets", "model.encoders", "input.extra") and isinstance(
+        value, str | int | Mapping
+    ):
         value = [value]
     if key == "targets" and isinstance(value, list | tuple):
         return [_target(entry) for entry in value]

@@ -23,7 +23,7 @@ def _train(argv: Sequence[str] | None) -> None:
         field = schema()[SHORTCUTS.get(name, name)]
         parser.add_argument(
             f"--{name.replace('_', '-')}",
-            type=str if field.default is None else int,
+            type=str if name in ("data", "out", "conv") else int,
             help=field.metadata["description"]
             + f" (default: {field.default})" * (field.default is not None),
         )

@@ -7,10 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from pyhybrid.config import InputConfig
+from pyhybrid.data import plain_graphs
+from pyhybrid.data.fields import Layout
 from pyhybrid.data.graphs import Graphs
+from pyhybrid.data.items import Items
 from pyhybrid.data.readers import reader_for
 from pyhybrid.data.records import Record
 from pyhybrid.errors import InputError
+
+Source = Path | Items
 
 BLOCK_RECORDS = 2048
 BLOCK_ATOMS = 65536  # Bounds the memory that large structures take.
@@ -41,21 +46,25 @@ class Block:
         return [i for i, error in enumerate(self.errors) if not error]
 
 
-def read_blocks(source: Path, settings: InputConfig) -> Iterator[Block]:
+def read_blocks(source: Source, settings: InputConfig) -> Iterator[Block]:
     """All records of a file, in order. A fault of the file as a whole raises InputError."""
-    reader = reader_for(source)
+    records: Iterable[Record]
+    if isinstance(source, Items):
+        records, geometric, layout = source.records, source.geometric, source.layout
+    else:
+        reader = reader_for(source)
+        records, geometric, layout = reader.read(source, settings), reader.geometric, None
     pending: list[Record] = []
     atoms = 0
-    for record in reader.read(source, settings):
+    for record in records:
         if len(pending) == BLOCK_RECORDS or atoms >= BLOCK_ATOMS:
-            yield _build(pending, reader.geometric, settings.cutoff)
+            yield build_block(pending, geometric, settings.cutoff, layout)
             pending, atoms = [], 0
         pending.append(record)
-        if reader.geometric and not record.error:
-            atoms += len(record.item)
+        atoms += len(getattr(record.item, "positions", ()))
     if not pending:
         raise InputError(f"{source} has no records")
-    yield _build(pending, reader.geometric, settings.cutoff)
+    yield build_block(pending, geometric, settings.cutoff, layout)
 
 
 def graphs_from_items(items: Iterable[Any], cutoff: float, geometric: bool | None = None) -> Block:
@@ -69,16 +78,22 @@ def graphs_from_items(items: Iterable[Any], cutoff: float, geometric: bool | Non
         import ase
 
         geometric = any(isinstance(record.item, ase.Atoms) for record in records)
-    return _build(records, geometric, cutoff)
+    return build_block(records, geometric, cutoff)
 
 
-def _build(records: Sequence[Record], geometric: bool, cutoff: float) -> Block:
+def build_block(
+    records: Sequence[Record], geometric: bool, cutoff: float, layout: Layout | None = None
+) -> Block:
+    """Of structures if `geometric`, of plain graphs if there is a `layout`, or of molecules."""
     describe: Callable[[Any], Any]
     join: Callable[[Sequence[Any]], Graphs]
     if geometric:
         from pyhybrid.data import structures
 
         describe, join = functools.partial(structures.describe, cutoff=cutoff), structures.join
+    elif layout is not None:
+        describe = functools.partial(plain_graphs.describe, layout=layout)
+        join = functools.partial(plain_graphs.join, layout=layout)
     else:
         from pyhybrid.data import molecules
 

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-ELEMENTS = 118
+from pyhybrid.nn.profile import ELEMENTS
 
 
 @functools.cache

@@ -22,7 +22,7 @@ class Encoder(Protocol):
         """Values for nodes [N, a] and edges [E, b]. Raises ValueError if a graph is too large."""
 
 
-# Given whether the data are periodic, the encoders to run.
+# Given whether the data are periodic or their forces are learnt, the encoders to run.
 EncodersFor = Callable[[bool], Sequence[Encoder]]
 
 

@@ -1,13 +1,13 @@
 """A set of graphs held as columns, and the batches drawn from it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
 from pyhybrid import _native
-from pyhybrid.data.fields import Batch, Level, field
+from pyhybrid.data.fields import LAYOUT_FIELDS, Batch, Layout, Level, field
 
 
 class Graphs:
@@ -50,6 +50,19 @@ class Graphs:
     def periodic(self) -> bool:
         return "cell" in self.columns
 
+    @property
+    def elements(self) -> bool:
+        return bool(self.columns["numbers"].any())
+
+    @property
+    def layout(self) -> Layout | None:
+        """None for molecules and structures."""
+        if self.geometric or "atom_categories" in self.columns:
+            return None
+        present = [name for name in LAYOUT_FIELDS if name in self.columns and name != "numbers"]
+        widths = {name: self.columns[name].shape[1] for name in present}
+        return {"numbers": 1, **widths} if self.elements else widths
+
     def rows(self, level: Level) -> int:
         return int(self.offsets[level][-1])
 
@@ -86,6 +99,10 @@ class Graphs:
 
     def with_columns(self, columns: Mapping[str, np.ndarray]) -> "Graphs":
         return Graphs(self.node_counts, self.edge_counts, self.edges, {**self.columns, **columns})
+
+    def select(self, names: Collection[str]) -> "Graphs":
+        columns = {name: values for name, values in self.columns.items() if name in names}
+        return Graphs(self.node_counts, self.edge_counts, self.edges, columns)
 
     def _gather(self, indices: np.ndarray) -> dict[str, np.ndarray]:
         return {

@@ -5,19 +5,19 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from pyhybrid.config import InputConfig
-from pyhybrid.data.blocks import read_blocks
+from pyhybrid.data.blocks import Source, read_blocks
 from pyhybrid.data.encodings import EncodersFor, add_encodings
 from pyhybrid.data.labels import LabelReader
 from pyhybrid.data.manifest import Manifest, checksum, is_store, read_manifest, write_manifest
 from pyhybrid.data.readers import reader_for
 from pyhybrid.data.shards import StoredBlock, write_shard
-from pyhybrid.data.targets import resolve_targets
+from pyhybrid.data.targets import Wanted, choose_columns
 from pyhybrid.errors import InputError
 from pyhybrid.files import atomic_path
 
@@ -27,7 +27,7 @@ def prepare_store(
     store: Path,
     settings: InputConfig,
     encoders_for: EncodersFor,
-    targets: Sequence[str] = (),
+    targets: Wanted = (),
 ) -> None:
     """Write a store. An older one at that path is replaced once the new one is complete.
 
@@ -47,12 +47,13 @@ def prepare_store(
 
 
 def cached_store(
-    source: Path, settings: InputConfig, encoders_for: EncodersFor, targets: Sequence[str] = ()
+    source: Source, settings: InputConfig, encoders_for: EncodersFor, targets: Wanted = ()
 ) -> Path:
     """The source if it is a store; else its store in the cache, prepared now if need be."""
-    if is_store(source) or (source.suffix == ".bp" and source.exists()):
-        return source
-    reader_for(source)
+    if isinstance(source, Path):
+        if is_store(source) or (source.suffix == ".bp" and source.exists()):
+            return source
+        reader_for(source)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pyhybrid")
     store = cache / f"{_cache_key(source, settings, encoders_for)}.bp"
     if store.exists():
@@ -75,9 +76,9 @@ def _shaping(settings: InputConfig) -> dict[str, object]:
     return {"smiles_column": settings.smiles_column, "cutoff": settings.cutoff}
 
 
-def _cache_key(source: Path, settings: InputConfig, encoders_for: EncodersFor) -> str:
+def _cache_key(source: Source, settings: InputConfig, encoders_for: EncodersFor) -> str:
     try:
-        content = checksum(source)
+        content = checksum(source) if isinstance(source, Path) else source.checksum()
     except OSError as error:
         raise InputError(f"{source} cannot be read: {error.strerror}") from None
     encoders = [[encoder.key for encoder in encoders_for(periodic)] for periodic in (False, True)]
@@ -88,28 +89,31 @@ def _cache_key(source: Path, settings: InputConfig, encoders_for: EncodersFor) -
 
 
 def _write(
-    source: Path,
+    source: Source,
     store: Path,
     settings: InputConfig,
     encoders_for: EncodersFor,
-    targets: Sequence[str],
+    targets: Wanted,
 ) -> None:
     from tqdm import tqdm
 
-    label_reader = LabelReader(source)
+    label_reader = LabelReader(str(source))
     periodic = False
 
     def blocks(progress: tqdm) -> Iterator[StoredBlock]:
         nonlocal periodic
         first, graph_count, first_error = 1, 0, ""
+        forces = False
         for block in read_blocks(source, settings):
             labels = label_reader.read(block, first)
             if targets and not graph_count and len(block.graphs):
-                resolve_targets(str(source), targets, label_reader.summaries)
+                summaries = label_reader.summaries
+                chosen, _ = choose_columns(str(source), targets, settings.extra, summaries)
+                forces = any(summaries[target.name].width > 1 for target in chosen)
             periodic |= block.graphs.periodic
             records = first + np.array(block.usable, np.int64)
             yield StoredBlock(
-                add_encodings(block.graphs, encoders_for(periodic), str(source), records),
+                add_encodings(block.graphs, encoders_for(periodic or forces), str(source), records),
                 records,
                 [block.records[i].name for i in block.usable],
                 labels,

@@ -1,71 +1,76 @@
-"""Choosing targets among the labels, and judging their cells."""
+"""Choosing targets and extra inputs among the labels."""
 
-from collections.abc import Mapping, Sequence
+import dataclasses
+import itertools
+from collections.abc import Collection, Mapping, Sequence
 
-import numpy as np
-
-from pyhybrid.data.cells import may_be_grouped
-from pyhybrid.data.labels import Label, LabelSummary
+from pyhybrid.config import TargetConfig
+from pyhybrid.data.labels import LabelSummary
 from pyhybrid.data.names import matching
 from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.errors import InputError, unknown_choice
 
+Wanted = Sequence[str | TargetConfig]
 
-def resolve_targets(
-    source: str, wanted: Sequence[str], labels: Mapping[str, LabelSummary]
-) -> list[str]:
-    """The file's own names for the wanted targets; if none is wanted, the only candidate."""
-    candidates = [
+
+def choose_columns(
+    source: str, wanted: Wanted, extra: Sequence[str], labels: Mapping[str, LabelSummary]
+) -> tuple[list[TargetConfig], list[str]]:
+    """The targets and the extra inputs, under the file's own names.
+
+    A column that a target has to sum to is an input too.
+    """
+    numeric = [
         name
         for name, label in labels.items()
-        if label.width == 1 and label.numbers > label.texts and name.lower() != SPLIT_COLUMN
+        if label.numbers > label.texts and name.lower() != SPLIT_COLUMN
     ]
-    if not wanted:
-        if len(candidates) == 1:
-            return candidates
-        kind = "several columns" if candidates else "no column"
-        listed = ", ".join((candidates or list(labels))[:40]) or "none"
-        raise InputError(f"{source} has {kind} of numbers; name a target (choices: {listed})")
-    names: list[str] = []
-    for target in wanted:
-        matches = matching(target, labels)
-        if not matches:
-            raise InputError(f"{source}: {unknown_choice('target', target, candidates or labels)}")
-        name, *others = matches
-        if others:
-            raise InputError(f"{source}: target {target!r} could be {name!r} or {others[0]!r}")
-        if name in names:
-            raise InputError(f"{source}: target {name!r} is given twice")
-        if labels[name].width > 1:
-            raise InputError(
-                f"{source}: {name!r} has {labels[name].width} values per atom; "
-                "only targets with one value per atom or per graph are supported"
-            )
-        names.append(name)
-    return names
+
+    def find(role: str, name: str) -> list[str]:
+        return _find(source, role, name, labels, numeric or labels)
+
+    inputs = [found for name in extra for found in find("input", name)]
+    candidates = [name for name in numeric if labels[name].width == 1 and name not in inputs]
+    targets: dict[str, TargetConfig] = {}
+    for entry in wanted or _default_targets(source, candidates, labels):
+        target = TargetConfig(entry) if isinstance(entry, str) else entry
+        if isinstance(target.sum_to, str):
+            total, *others = find("total", target.sum_to)
+            if others or labels[total].level != "graph":
+                raise InputError(
+                    f"{source}: the total {target.sum_to!r} is not one value per graph"
+                )
+            target = dataclasses.replace(target, sum_to=total)
+            inputs.append(total)
+        for name in find("target", target.name):
+            if name in targets:
+                raise InputError(f"{source}: target {name!r} is given twice")
+            targets[name] = dataclasses.replace(target, name=name)
+    for name in inputs:
+        if name in targets:
+            raise InputError(f"{source}: {name!r} is a target, so it cannot be an input too")
+    return list(targets.values()), list(dict.fromkeys(inputs))
 
 
-def unusable_cells(
-    source: str,
-    name: str,
-    label: Label,
-    summary: LabelSummary,
-    records: np.ndarray,
-    offsets: np.ndarray,
-) -> dict[int, str]:
-    """By record, why a target's cell is unusable. Raises where skipping would hide a misreading."""
-    texts = {graph: text for graph, text in enumerate(label.texts) if text}
-    for row in np.flatnonzero(np.isinf(label.values)):
-        texts[int(offsets.searchsorted(row, "right")) - 1] = str(label.values[row, 0])
-    causes = {}
-    for graph, text in texts.items():
-        where, cell = f"{source}, record {records[graph]}", f"{name!r} is {text[:60]!r}"
-        if may_be_grouped(text):
-            raise InputError(
-                f"{where}: {cell}, which is ambiguous; "
-                "write numbers with a decimal point and no thousands separator"
-            )
-        if summary.texts > summary.numbers:
-            raise InputError(f"{where}: {cell}; a target needs numbers, but this is mostly text")
-        causes[int(records[graph])] = f"{cell}, not a finite number"
-    return causes
+def _default_targets(
+    source: str, candidates: list[str], labels: Mapping[str, LabelSummary]
+) -> list[str]:
+    binary = [name for name in candidates if labels[name].flags == labels[name].numbers]
+    if len(candidates) == 1 or (candidates and binary == candidates):
+        return candidates
+    kind = "several columns" if candidates else "no column"
+    listed = ", ".join((candidates or list(labels))[:40]) or "none"
+    raise InputError(f"{source} has {kind} of numbers; name a target (choices: {listed})")
+
+
+def _find(
+    source: str, role: str, name: str, labels: Collection[str], choices: Collection[str]
+) -> list[str]:
+    """The label of that name, or else the numbered ones that a vector was split into."""
+    matches = matching(name, labels)
+    if len(matches) > 1:
+        raise InputError(f"{source}: {role} {name!r} could be {matches[0]!r} or {matches[1]!r}")
+    numbered = (f"{name}_{i}" for i in itertools.count())
+    if found := matches or list(itertools.takewhile(labels.__contains__, numbered)):
+        return found
+    raise InputError(f"{source}: {unknown_choice(role, name, choices)}")

@@ -3,31 +3,42 @@
 import torch
 
 from pyhybrid.data import ATOM_CATEGORIES, BOND_CATEGORIES, Batch
+from pyhybrid.deploy.hydrogens import STRIPPED, StrippedHydrogens
 from pyhybrid.nn import Model
 
-NODE_COLUMNS = ("atomic number", *(f"atom {name}" for name in ATOM_CATEGORIES))
-EDGE_COLUMNS = tuple(f"bond {name}" for name in BOND_CATEGORIES)
+_ELEMENT = "atomic number"
+
+
+def category_names(model: Model) -> tuple[list[str], list[str]]:
+    """Those of the categorical columns of nodes, and of edges."""
+    layout = model.profile.layout
+    if layout is None:
+        of_atoms = [f"atom {name}" for name in ATOM_CATEGORIES]
+        return [_ELEMENT, *of_atoms], [f"bond {name}" for name in BOND_CATEGORIES]
+    of_nodes = [f"x[{i}]" for i in range(layout.get("node_codes", 0))]
+    return [_ELEMENT, *of_nodes], [f"edge_attr[{i}]" for i in range(layout.get("edge_codes", 0))]
 
 
 def out_of_domain(model: Model, batch: Batch) -> list[str]:
     """For each graph, what is new to the model, or ""."""
     causes = [""] * (len(batch["ptr"]) - 1)
+    of_nodes = model.node_features.unknown(batch)
     of_edges = model.edge_embedding.features.unknown(batch)
     of_edges[:, 0] = batch["edge_index"][1, of_edges[:, 0]]
-    for unknown, names in (
-        (model.node_features.unknown(batch), NODE_COLUMNS),
-        (of_edges, EDGE_COLUMNS),
-    ):
+    for unknown, names in zip((of_nodes, of_edges), category_names(model), strict=True):
         graphs = torch.searchsorted(batch["ptr"], unknown[:, 0].contiguous(), right=True) - 1
         for graph, (_, column, code) in zip(graphs.tolist(), unknown.tolist(), strict=True):
             causes[graph] = (
                 causes[graph] or f"{_name(names[column], code)} was not seen in training"
             )
+    if model.profile.explicit_hydrogens:
+        for graph in StrippedHydrogens()(batch).nonzero()[:, 0].tolist():
+            causes[graph] = causes[graph] or STRIPPED
     return causes
 
 
 def _name(column: str, code: int) -> str:
-    if column != NODE_COLUMNS[0]:
+    if column != _ELEMENT:
         return f"{column} = {code}"
     from ase.data import chemical_symbols
 

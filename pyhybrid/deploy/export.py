@@ -1,5 +1,6 @@
 """One TorchScript file with all that a prediction needs: encoders, statistics and weights."""
 
+import copy
 import io
 import json
 import warnings
@@ -8,24 +9,33 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from pyhybrid.deploy.domain import EDGE_COLUMNS, NODE_COLUMNS
+from pyhybrid.data.fields import field
+from pyhybrid.deploy.domain import category_names
+from pyhybrid.deploy.hydrogens import STRIPPED, StrippedHydrogens
 from pyhybrid.files import write_atomically
-from pyhybrid.nn import Model
+from pyhybrid.nn import Model, Outputs
 from pyhybrid.nn.geometry import edge_vectors
 
 FORMAT_VERSION = 1
 
 
 def input_fields(model: Model) -> list[str]:
-    """Those that an export requires. It takes `shifts` too, for periodic structures."""
-    geometry = ["positions"] if model.profile.geometric else []
-    return ["ptr", "edge_index", *model.profile.vocabularies, *geometry]
+    """Those that an export requires. Periodic structures add `shifts`, and for stress `cell`."""
+    profile = model.profile
+    geometry = ["positions"] if profile.geometric else []
+    given = [*profile.vocabularies, *geometry, *(profile.layout or ()), *profile.extras]
+    return ["ptr", "edge_index", *dict.fromkeys(given)]
 
 
 class Exported(nn.Module):
-    """Maps a batch with edges in any order to float64 predictions by target: [G], or [N]."""
+    """Maps a batch with edges in any order to float64 predictions by target.
+
+    They are [G] or [N], with a second axis for forces, stress and the probabilities of classes.
+    """
 
     fields: list[str]
+    real_fields: list[str]
+    edge_fields: list[str]
     graph_targets: list[str]
     atom_targets: list[str]
     node_columns: list[str]
@@ -37,9 +47,15 @@ class Exported(nn.Module):
         self.format_version = FORMAT_VERSION
         self.cutoff = model.profile.cutoff or 0.0
         self.fields = input_fields(model)
+        self.real_fields = [name for name in self.fields if "float" in field(name).dtype]
+        self.edge_fields = [n for n in [*self.fields[2:], "shifts"] if field(n).level == "edge"]
+        self.outputs = Outputs(model.profile)
+        self.stripped = StrippedHydrogens() if model.profile.explicit_hydrogens else None
+        self.stripped_message = STRIPPED
+        self.needs_cell = model.derivatives is not None and model.derivatives.stress
         self.graph_targets = [target.name for target in model.profile.graph_targets]
         self.atom_targets = [target.name for target in model.profile.atom_targets]
-        self.node_columns, self.edge_columns = list(NODE_COLUMNS), list(EDGE_COLUMNS)
+        self.node_columns, self.edge_columns = category_names(model)
         self.molecules_only = len(model.inputs.encoders) > 0 and not model.profile.periodic
 
     def forward(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -51,27 +67,36 @@ class Exported(nn.Module):
                 raise ValueError("two atoms are at the same place, or a coordinate is NaN")
             edges = edges[lengths[edges] < self.cutoff]
         batch["edge_index"] = batch["edge_index"][:, edges]
-        for name in ["bond_categories", "shifts"]:
+        for name in self.edge_fields:
             if name in batch:
                 batch[name] = batch[name][edges]
+        if self.stripped is not None:  # noqa: SIM102 (TorchScript needs this test alone)
+            if bool(self.stripped(batch).any()):
+                raise ValueError(self.stripped_message)
 
         per_graph, per_atom = self.model(batch)
-        outputs = {name: per_graph[:, i] for i, name in enumerate(self.graph_targets)}
-        outputs.update({name: per_atom[:, i] for i, name in enumerate(self.atom_targets)})
-        return outputs
+        if self.model.derivatives is not None:
+            per_graph, per_atom = per_graph.detach(), per_atom.detach()
+        return self.outputs(per_graph, per_atom)
 
     def _checked(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         batch: dict[str, Tensor] = {}
         for name in self.fields:
             if name not in inputs:
                 raise ValueError(f"the input '{name}' is missing")
-            batch[name] = inputs[name].double() if name == "positions" else inputs[name].long()
+            batch[name] = inputs[name].double() if name in self.real_fields else inputs[name].long()
+            if name != "positions" and not bool(batch[name].isfinite().all()):
+                raise ValueError(f"the input '{name}' has a value that is not finite")
         if "shifts" in inputs and self.cutoff > 0:
             if self.molecules_only and bool(inputs["shifts"].any()):
                 raise ValueError(
                     "the input is periodic, and the encoders were trained on molecules"
                 )
             batch["shifts"] = inputs["shifts"].double()
+            if self.needs_cell:
+                if "cell" not in inputs:
+                    raise ValueError("the input 'cell' is missing")
+                batch["cell"] = inputs["cell"].double().reshape(-1, 3, 3)
 
         ptr, edge_index = batch["ptr"], batch["edge_index"]
         nodes = batch["numbers"].size(0)
@@ -96,7 +121,7 @@ def _refuse_unknown(unknown: Tensor, columns: list[str]) -> None:
 
 
 def export_model(model: Model, path: Path) -> None:
-    exported = Exported(model).eval().requires_grad_(False)
+    exported = Exported(copy.deepcopy(model)).eval().requires_grad_(False)
     description = {
         "format_version": FORMAT_VERSION,
         "inputs": exported.fields,
@@ -104,6 +129,9 @@ def export_model(model: Model, path: Path) -> None:
         "elements": model.profile.vocabularies["numbers"][0],
         "graph_targets": exported.graph_targets,
         "atom_targets": exported.atom_targets,
+        "kinds": {target.name: target.kind for target in model.profile.targets},
+        "classes": {t.name: t.classes for t in model.profile.targets if t.classes},
+        "extra_inputs": model.profile.extras,
     }
     buffer = io.BytesIO()
     with warnings.catch_warnings():

@@ -1,32 +1,45 @@
 """Predictions for a whole file, a block at a time."""
 
+import itertools
 import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data import Block, read_blocks, write_table
+from pyhybrid.data.names import matching
 from pyhybrid.data.readers import reader_for
 from pyhybrid.data.text import format_suffix, open_text
-from pyhybrid.deploy.predictor import Predictions, Predictor
+from pyhybrid.deploy.predictor import Predictor, Screened
+from pyhybrid.deploy.presentation import table_columns
 from pyhybrid.errors import InputError
 from pyhybrid.files import atomic_path
 from pyhybrid.log import log
+from pyhybrid.nn import Target
 
-Results = Iterator[tuple[Block, Predictions, list[str]]]
+Results = Iterator[tuple[Block, Screened, list[tuple[Target, dict[str, np.ndarray]]]]]
 
 
 def blocks_for(predictor: Predictor, source: Path, smiles_column: str | None) -> Iterator[Block]:
     """The file's records, as graphs of the kind that the model was trained on."""
     profile = predictor.model.profile
+    if profile.layout is not None:
+        raise InputError(f"{source} does not suit this model, which takes graphs from Python")
     if reader_for(source).geometric != profile.geometric:
         needed = "structures with coordinates" if profile.geometric else "SMILES"
         raise InputError(f"{source} does not suit this model, which was trained on {needed}")
-    return read_blocks(source, InputConfig(smiles_column, profile.cutoff or InputConfig.cutoff))
+    blocks = read_blocks(source, InputConfig(smiles_column, profile.cutoff or InputConfig.cutoff))
+    first = next(blocks)
+    present = {name for record in first.records for name in (*record.columns, *record.arrays)}
+    for name in predictor.inputs:
+        if not matching(name, present):
+            raise InputError(f"{source} has no {name!r}, which the model takes as an input")
+    return itertools.chain([first], blocks)
 
 
 def predict_file(predictor: Predictor, source: Path, out: Path, smiles_column: str | None) -> None:
@@ -38,18 +51,19 @@ def predict_file(predictor: Predictor, source: Path, out: Path, smiles_column: s
 
     def results(progress: tqdm) -> Results:
         for block in blocks:
-            predictions, causes = predictor.predict_block(block)
+            screened = predictor.screen(block)
+            causes = screened.errors
             errors.append(sum(map(bool, causes)))
             records.append(len(causes))
             progress.update(len(causes))
-            yield block, predictions, causes
+            yield block, screened, predictor.predict_graphs(screened.graphs)
 
     records: list[int] = []
     with tqdm(desc="Predicting", unit=" records", disable=None, leave=False) as progress:
         if format_suffix(out) in (".csv", ".tsv"):
-            _write_rows(out, results(progress), predictor)
+            _write_rows(out, results(progress))
         elif format_suffix(out) in (".xyz", ".extxyz") and predictor.model.profile.geometric:
-            _write_frames(out, results(progress), predictor)
+            _write_frames(out, results(progress))
         else:
             raise InputError(
                 f"{out} must end in .csv or .tsv, or for structures in .xyz or .extxyz"
@@ -58,22 +72,25 @@ def predict_file(predictor: Predictor, source: Path, out: Path, smiles_column: s
     log.info(f"Wrote {sum(records):,} records to {out}{failed}")
 
 
-def _write_rows(out: Path, results: Results, predictor: Predictor) -> None:
+def _write_rows(out: Path, results: Results) -> None:
     """The cell of an atom target lists the atoms' values. Frames may bring new keys at any point,
     so rows wait in a temporary file until the header is known."""
-    added = [f"pred_{name}" for name in predictor.graph_targets + predictor.atom_targets]
-    added.append("error")
+    added: dict[str, list[Any]] = {}
     columns: dict[str, None] = {}
     with tempfile.TemporaryFile("w+") as spool:
-        for block, predictions, errors in results:
+        for block, screened, predictions in results:
             columns |= dict.fromkeys(block.columns)
-            values = [predictions[name].tolist() for name in predictor.graph_targets]
-            values += [
-                [p if p is None else str(p.tolist()) for p in predictions[name]]
-                for name in predictor.atom_targets
-            ]
-            given = [block.columns.get(name, [""] * len(errors)) for name in columns]
-            print(json.dumps([given, [*values, errors]]), file=spool)
+            for target, arrays in predictions:
+                for name, values in table_columns(target, arrays).items():
+                    cells = screened.by_record(
+                        target, values if target.per_atom else values.tolist()
+                    )
+                    if target.per_atom:
+                        cells = [atoms if atoms is None else str(atoms.tolist()) for atoms in cells]
+                    added[f"pred_{name}"] = cells
+            added["error"] = screened.errors
+            given = [block.columns.get(name, [""] * len(block.records)) for name in columns]
+            print(json.dumps([given, list(added.values())]), file=spool)
 
         def rows() -> Iterator[tuple[Any, ...]]:
             spool.seek(0)
@@ -82,20 +99,24 @@ def _write_rows(out: Path, results: Results, predictor: Predictor) -> None:
                 yield from zip(*given, *blanks, *values, strict=True)
 
         header = [f"input_{name}" if name in added else name for name in columns]
-        write_table(out, header + added, rows())
+        write_table(out, [*header, *added], rows())
 
 
-def _write_frames(out: Path, results: Results, predictor: Predictor) -> None:
+def _write_frames(out: Path, results: Results) -> None:
     """A frame that could not be read becomes an empty one that holds the error."""
     import ase.io
 
     with atomic_path(out) as scratch, open_text(scratch, "wt", "utf-8") as file:
-        for block, predictions, errors in results:
-            for position, (record, error) in enumerate(zip(block.records, errors, strict=True)):
+        for block, screened, predictions in results:
+            added = [
+                (f"pred_{name}", target.per_atom, screened.by_record(target, values))
+                for target, arrays in predictions
+                for name, values in arrays.items()
+            ]
+            for position, record in enumerate(block.records):
                 atoms = ase.Atoms() if record.item is None else record.item
-                if error:
+                if error := screened.errors[position]:
                     atoms.info["error"] = error
-                for name, values in () if error else predictions.items():
-                    place = atoms.arrays if name in predictor.atom_targets else atoms.info
-                    place[f"pred_{name}"] = values[position]
+                for name, per_atom, values in () if error else added:
+                    (atoms.arrays if per_atom else atoms.info)[name] = values[position]
                 ase.io.write(file, atoms, format="extxyz")

@@ -7,7 +7,6 @@ name, `int` or `real`, its number of dimensions, its sizes and its values, all s
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from pyhybrid.data import Block
@@ -22,14 +21,16 @@ def write_graphs(predictor: Predictor, blocks: Iterable[Block], path: Path) -> N
     first_record = 1
     with atomic_path(path) as scratch, scratch.open("w") as file:
         for block in blocks:
-            errors, accepted = predictor.screen(block)
-            for record, error in enumerate(errors, first_record):
+            screened = predictor.screen(block)
+            for record, error in enumerate(screened.errors, first_record):
                 if error:
                     log.info(f"Left out record {record}: {error}")
-            records = torch.tensor(np.array(block.usable, int)[accepted] + first_record)
-            for batch in block.graphs.batches(accepted):
+            records = torch.tensor(screened.accepted + first_record)
+            for batch in screened.graphs.batches():
                 fields = {
-                    n: batch[n] for n in [*input_fields(predictor.model), "shifts"] if n in batch
+                    n: batch[n]
+                    for n in [*input_fields(predictor.model), "shifts", "cell"]
+                    if n in batch
                 }
                 fields["records"], records = records.tensor_split([len(batch["ptr"]) - 1])
                 print(len(fields), file=file)
@@ -37,4 +38,4 @@ def write_graphs(predictor: Predictor, blocks: Iterable[Block], path: Path) -> N
                     kind = "real" if values.is_floating_point() else "int"
                     print(name, kind, values.dim(), *values.shape, file=file)
                     print(" ".join(map(str, values.flatten().tolist())), file=file)
-            first_record += len(errors)
+            first_record += len(screened.errors)

@@ -2,7 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,73 +12,114 @@ import torch
 
 from pyhybrid._native import most_encoded_nodes
 from pyhybrid.checkpoint import BEST, read_checkpoint
-from pyhybrid.data import Block, Graphs, graphs_from_items
-from pyhybrid.data.blocks import BLOCK_RECORDS
+from pyhybrid.data import Block, Graphs
+from pyhybrid.data.blocks import BLOCK_RECORDS, build_block
+from pyhybrid.data.extras import add_extras
+from pyhybrid.data.items import records_of, set_attribute
+from pyhybrid.data.labels import read_named
+from pyhybrid.data.objects import is_one_item
 from pyhybrid.deploy.domain import out_of_domain
-from pyhybrid.errors import InputError
-from pyhybrid.nn import Model
+from pyhybrid.errors import InputError, unknown_choice
+from pyhybrid.nn import Model, Outputs, Target
+from pyhybrid.nn.profile import column_names
+from pyhybrid.tasks import TASKS
 
-# By target: an array with a value per record, or a list with an array per record.
-Predictions = dict[str, Any]
+
+@dataclass(frozen=True)
+class Screened:
+    """Each record's error, and the graphs of those that have none, with their extra inputs."""
+
+    errors: list[str]
+    graphs: Graphs
+
+    @property
+    def accepted(self) -> np.ndarray:
+        return np.flatnonzero([not error for error in self.errors])
+
+    def by_record(self, target: Target, values: Any) -> list[Any]:
+        """A value, or an array over its atoms, for each record; None for one with an error."""
+        pieces = np.split(values, self.graphs.offsets["node"][1:-1]) if target.per_atom else values
+        remaining = iter(pieces)
+        return [None if error else next(remaining) for error in self.errors]
 
 
 class Predictor:
     def __init__(self, model: Model) -> None:
         self.model = model.eval()
+        self.outputs = Outputs(model.profile)
         self.graph_targets = [target.name for target in model.profile.graph_targets]
         self.atom_targets = [target.name for target in model.profile.atom_targets]
+        self.inputs = [name for names in model.profile.extras.values() for name in names]
 
-    def predict(self, items: Iterable[Any] | Any) -> Predictions:
-        """Predict for SMILES, RDKit molecules or `ase.Atoms`: a list of them, or one.
+    def predict(
+        self, items: Iterable[Any] | Any, inputs: Mapping[str, Any] | None = None
+    ) -> dict[str, Any]:
+        """Predict for a list of items, or one: SMILES, RDKit molecules, `ase.Atoms`, PyG `Data`
+        or networkx graphs. `inputs` gives extra inputs that the items do not carry themselves:
+        by name, a value per item, or one number for all.
 
         Returns an array for each graph target, and a list of arrays for each atom target.
         An item that cannot be used raises `InputError`.
         """
-        single = (
-            isinstance(items, str) or hasattr(items, "positions") or not isinstance(items, Iterable)
-        )
-        remaining = iter([items] if single else items)
-        profile, parts = self.model.profile, []
-        while chunk := list(itertools.islice(remaining, BLOCK_RECORDS)):
-            block = graphs_from_items(chunk, profile.cutoff or 0.0, profile.geometric)
-            predictions, errors = self.predict_block(block)
-            for position, error in enumerate(errors, len(parts) * BLOCK_RECORDS):
+        profile, single = self.model.profile, is_one_item(items)
+        values = [items] if single else list(items)
+        given = {
+            name: self._per_item(name, [entry] if single and np.ndim(entry) else entry, len(values))
+            for name, entry in (inputs or {}).items()
+        }
+        of_atoms = profile.extras.get("atom_inputs", {})
+        parts: dict[str, list[Any]] = {}
+        for start in range(0, max(len(values), 1), BLOCK_RECORDS):
+            records = records_of(values[start : start + BLOCK_RECORDS], of_atoms)
+            for name, entries in given.items():
+                for record, entry in zip(records, entries[start:], strict=False):
+                    set_attribute(record, name, entry, name in of_atoms)
+            block = build_block(records, profile.geometric, profile.cutoff or 0.0, profile.layout)
+            screened = self.screen(block)
+            for position, error in enumerate(screened.errors, start):
                 if error:
                     raise InputError(f"item {position}: {error}")
-            parts.append(predictions)
+            for target, arrays in self.predict_graphs(screened.graphs):
+                for name, array in arrays.items():
+                    piece = screened.by_record(target, array) if target.per_atom else array
+                    parts.setdefault(name, []).append(piece)
         return {
-            **{
-                name: np.concatenate([[], *(p[name] for p in parts)]) for name in self.graph_targets
-            },
-            **{name: [atoms for p in parts for atoms in p[name]] for name in self.atom_targets},
+            name: list(itertools.chain(*pieces))
+            if isinstance(pieces[0], list)
+            else np.concatenate(pieces)
+            for name, pieces in parts.items()
         }
 
-    def predict_block(self, block: Block) -> tuple[Predictions, list[str]]:
-        """Predictions and errors for all records. One with an error has NaN, or None for atoms."""
-        errors, accepted = self.screen(block)
-        per_graph = np.full((len(errors), len(self.graph_targets)), np.nan)
-        per_atom: list[Any] = [None] * len(errors)
-        pending = np.array(block.usable, int)[accepted]
+    def predict_graphs(self, graphs: Graphs) -> list[tuple[Target, dict[str, np.ndarray]]]:
+        """For each target its arrays by name, with a row per graph or per atom."""
+        profile = self.model.profile
+        levels = profile.graph_targets, profile.atom_targets
+        none = [torch.zeros(0, len(column_names(level)), dtype=torch.float64) for level in levels]
         with torch.inference_mode():
-            for batch in block.graphs.batches(accepted):
-                of_graphs, of_atoms = (values.numpy() for values in self.model(batch))
-                done, pending = pending[: len(of_graphs)], pending[len(of_graphs) :]
-                per_graph[done] = of_graphs
-                pieces = np.split(of_atoms, batch["ptr"][1:-1].numpy()) if self.atom_targets else []
-                for record, piece in zip(done, pieces, strict=False):
-                    per_atom[record] = piece
+            batches = [self.model(batch) for batch in graphs.batches()]
+            outputs = self.outputs(
+                *(torch.cat(level) for level in zip(none, *batches, strict=True))
+            )
+        return [(t, TASKS[t.kind].present(t, outputs[t.name].numpy())) for t in profile.targets]
 
-        predictions: Predictions = dict(zip(self.graph_targets, per_graph.T, strict=True))
-        for column, name in enumerate(self.atom_targets):
-            predictions[name] = [None if atoms is None else atoms[:, column] for atoms in per_atom]
-        return predictions, errors
-
-    def screen(self, block: Block) -> tuple[list[str], np.ndarray]:
-        """Each record's error, and the indices of the graphs that the model can take."""
-        errors, causes = list(block.errors), self._refusals(block.graphs)
+    def screen(self, block: Block) -> Screened:
+        labels = read_named(block, self.inputs)
+        graphs, lacking = add_extras(block.graphs, self.model.profile.extras, labels)
+        errors, causes = list(block.errors), self._refusals(graphs)
+        causes = [cause or lacking.get(graph, "") for graph, cause in enumerate(causes)]
         for record, cause in zip(block.usable, causes, strict=True):
             errors[record] = cause
-        return errors, np.flatnonzero([not cause for cause in causes])
+        if any(causes):
+            graphs = graphs.subset(np.flatnonzero([not cause for cause in causes]))
+        return Screened(errors, graphs)
+
+    def _per_item(self, name: str, entry: Any, count: int) -> list[Any]:
+        if name not in self.inputs:
+            raise unknown_choice("input", name, self.inputs)
+        entries = list(entry) if isinstance(entry, Iterable) else [entry] * count
+        if len(entries) != count:
+            raise InputError(f"the input {name!r} has {len(entries)} values for {count} items")
+        return entries
 
     def _refusals(self, graphs: Graphs) -> list[str]:
         causes = [cause for batch in graphs.batches() for cause in out_of_domain(self.model, batch)]
@@ -96,5 +138,6 @@ def load(run: str | os.PathLike[str]) -> Predictor:
     path = Path(run)
     if not path.is_file() and not (path := path / BEST).is_file():
         raise InputError(f"{os.fspath(run)} is not a run folder: there is no {path}")
-    with torch.random.fork_rng([]):  # building a model draws initial weights
+    # Building a model draws initial weights, and forces need weights that autograd can keep.
+    with torch.random.fork_rng([]), torch.inference_mode(False):
         return Predictor(Model.from_dict(read_checkpoint(path)["model"]))

@@ -2,6 +2,7 @@
 
 from pyhybrid.nn.choices import graph_encoders, resolve_model
 from pyhybrid.nn.model import Model
+from pyhybrid.nn.outputs import Outputs
 from pyhybrid.nn.profile import Profile, Target
 
-__all__ = ["Model", "Profile", "Target", "graph_encoders", "resolve_model"]
+__all__ = ["Model", "Outputs", "Profile", "Target", "graph_encoders", "resolve_model"]

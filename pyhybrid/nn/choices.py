@@ -11,21 +11,33 @@ ENCODERS = ("chemical", *GRAPH_ENCODERS)
 _ENCODERS_BY_SCHEME = {1: (), 2: ("chemical", "topological"), 3: ("laplacian",), 4: ENCODERS}
 
 
-def resolve_model(config: ModelConfig, geometric: bool, periodic: bool) -> ModelConfig:
-    """The settings with `conv` and `encoders` chosen."""
+def resolve_model(
+    config: ModelConfig,
+    geometric: bool,
+    periodic: bool,
+    differentiated: bool = False,
+    elements: bool = True,
+) -> ModelConfig:
+    """The settings with `conv` and `encoders` chosen. Forces or stress make it `differentiated`."""
     conv = (config.conv or ("painn" if geometric else "pna")).lower()
     if conv not in CONVS:
         raise unknown_choice("convolution", conv, CONVS)
     if CONVS[conv].radial and not geometric:
         others = ", ".join(name for name, other in CONVS.items() if not other.radial)
         raise InputError(f"{conv} needs coordinates, and the data have none; use {others}")
+    if differentiated and not CONVS[conv].radial:
+        smooth = ", ".join(name for name, other in CONVS.items() if other.radial)
+        raise InputError(f"{conv} is not smooth in the positions, as forces need; use {smooth}")
+    if not elements and "chemical" in (config.encoders or ()):
+        raise InputError("the chemical encoder needs elements, and the data have none")
     if config.attention and config.hidden % config.heads:
         divisors = [count for count in range(1, config.hidden + 1) if config.hidden % count == 0]
         nearest = min(divisors, key=lambda count: abs(count - config.heads))
         raise InputError(
             f"{config.heads} heads do not divide the hidden width {config.hidden}; {nearest} do"
         )
-    encoders = _encoders(config, periodic)
+    chosen = _encoders(config, periodic or differentiated)
+    encoders = tuple(name for name in chosen if elements or name != "chemical")
     raw_edges = config.scheme == 1 and not encoders
     return dataclasses.replace(
         config,
@@ -35,16 +47,17 @@ def resolve_model(config: ModelConfig, geometric: bool, periodic: bool) -> Model
     )
 
 
-def graph_encoders(config: ModelConfig, periodic: bool = False) -> list[GraphEncoder]:
-    names = _encoders(config, periodic)
+def graph_encoders(config: ModelConfig, local: bool = False) -> list[GraphEncoder]:
+    """`local`: the data are periodic, or their forces are learnt."""
+    names = _encoders(config, local)
     return [build(config) for name, build in GRAPH_ENCODERS.items() if name in names]
 
 
-def _encoders(config: ModelConfig, periodic: bool) -> tuple[str, ...]:
+def _encoders(config: ModelConfig, local: bool) -> tuple[str, ...]:
     if config.encoders is None:
-        # Measures of a cell's whole graph would change with the choice of cell.
+        # Measures of a whole graph change with the choice of cell, and jump as atoms move.
         names = _ENCODERS_BY_SCHEME[config.scheme]
-        return tuple(name for name in names if not (periodic and name in GRAPH_ENCODERS))
+        return tuple(name for name in names if not (local and name in GRAPH_ENCODERS))
     for name in config.encoders:
         if name not in ENCODERS:
             raise unknown_choice("encoder", name, ENCODERS)

@@ -5,7 +5,10 @@ from torch import Tensor, nn
 
 from pyhybrid.nn.profile import Profile
 
-CATEGORICAL = {"node": ("numbers", "atom_categories"), "edge": ("bond_categories",)}
+CATEGORICAL = {
+    "node": ("numbers", "atom_categories", "node_codes"),
+    "edge": ("bond_categories", "edge_codes"),
+}
 
 
 def as_columns(values: Tensor) -> Tensor:
@@ -24,6 +27,7 @@ class Features(nn.Module):
 
     def __init__(self, profile: Profile, level: str) -> None:
         super().__init__()
+        self.of_nodes = level == "node"
         self.categorical = [name for name in CATEGORICAL[level] if name in profile.vocabularies]
         self.numeric = [name for name in profile.moments if name.startswith(level)]
 
@@ -33,7 +37,7 @@ class Features(nn.Module):
         self.categories = len(known)
         mean = torch.tensor([x for name in self.numeric for x in profile.moments[name][0]])
         deviation = torch.tensor([x for name in self.numeric for x in profile.moments[name][1]])
-        self.width = len(known) + len(mean)
+        self.width = max(len(known) + len(mean), 1)  # bare edges get a column of zeros
         slots = torch.full((256 * len(columns),), self.width)
         slots[known] = torch.arange(len(known))
 
@@ -44,7 +48,7 @@ class Features(nn.Module):
 
     def forward(self, batch: dict[str, Tensor]) -> Tensor:
         """[rows, width + 1], with a last column of ones."""
-        rows = batch[(self.categorical + self.numeric)[0]].size(0)
+        rows = batch["numbers"].size(0) if self.of_nodes else batch["edge_index"].size(1)
         features = self.mean.new_zeros(rows, self.width + 1)
         features[:, -1] = 1
         if self.categories > 0:

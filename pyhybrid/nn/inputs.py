@@ -1,5 +1,7 @@
 """Completes a batch with the inputs that follow from its graphs."""
 
+from collections.abc import Collection
+
 import torch
 from torch import Tensor, nn
 
@@ -8,18 +10,34 @@ from pyhybrid.nn.choices import graph_encoders
 from pyhybrid.nn.geometry import edge_vectors
 
 
+def set_edge_vectors(batch: dict[str, Tensor], vectors: Tensor) -> None:
+    batch["edge_vector"] = vectors
+    batch["edge_length"] = torch.linalg.vector_norm(vectors, dim=1, keepdim=True)
+
+
 class Inputs(nn.Module):
     """Adds `graph_of_node`, and as they apply `edge_vector` and the `numeric_fields`."""
 
     descriptors: Tensor
+    given_fields: list[str]
 
-    def __init__(self, config: ModelConfig, geometric: bool, descriptors: list[list[float]]):
+    def __init__(
+        self,
+        config: ModelConfig,
+        geometric: bool,
+        descriptors: list[list[float]],
+        fields: Collection[str] = (),
+    ):
+        """`fields` are those that batches have."""
         super().__init__()
         encoders = graph_encoders(config)
         self.encoders = nn.ModuleList(encoders)
         self.geometric = geometric
         self.register_buffer("descriptors", torch.tensor(descriptors), persistent=False)
+        self.given_fields = [name for name in ("graph_inputs", "atom_inputs") if name in fields]
         self.numeric_fields = [
+            *(name for name in ("node_values", "edge_values") if name in fields),
+            *(f"node_{name}" for name in self.given_fields),
             *(f"node_{encoder.key}" for encoder in encoders),
             *(["node_chemical"] if descriptors else []),
             *(["edge_length"] if geometric else []),
@@ -42,8 +60,9 @@ class Inputs(nn.Module):
                 batch[name] = batch[name] * (2 * coins - 1)[graph_of_node]
         if self.descriptors.numel() > 0:
             batch["node_chemical"] = self.descriptors.index_select(0, numbers)
+        for field in self.given_fields:
+            values = batch[field]
+            batch["node_" + field] = values[graph_of_node] if field == "graph_inputs" else values
         if self.geometric:
-            vectors = edge_vectors(batch).to(self.descriptors.dtype)
-            batch["edge_vector"] = vectors
-            batch["edge_length"] = torch.linalg.vector_norm(vectors, dim=1, keepdim=True)
+            set_edge_vectors(batch, edge_vectors(batch).to(self.descriptors.dtype))
         return batch

@@ -3,23 +3,26 @@
 import dataclasses
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from pyhybrid.config import ModelConfig
 from pyhybrid.nn.block import Block
 from pyhybrid.nn.choices import resolve_model
 from pyhybrid.nn.convs import CONVS
+from pyhybrid.nn.derivatives import Derivatives
 from pyhybrid.nn.edges import EdgeEmbedding
 from pyhybrid.nn.features import Features
 from pyhybrid.nn.heads import Heads
-from pyhybrid.nn.inputs import Inputs
+from pyhybrid.nn.inputs import Inputs, set_edge_vectors
 from pyhybrid.nn.layers import Linear
 from pyhybrid.nn.profile import Profile
 
 
 class Model(nn.Module):
-    """Maps a batch to float64 predictions [G, graph targets] and [N, atom targets].
+    """Maps a batch to float64 outputs for graphs [G, columns] and for atoms [N, columns].
 
+    A target has `Target.width` columns, in its own units or as logits; `Outputs` splits them.
     `pyhybrid.data.fields` lists the fields of a batch. Its edges must be sorted by receiver.
     """
 
@@ -27,10 +30,18 @@ class Model(nn.Module):
 
     def __init__(self, config: ModelConfig, profile: Profile) -> None:
         super().__init__()
-        self.config = config = resolve_model(config, profile.geometric, profile.periodic)
+        self.config = config = resolve_model(
+            config,
+            profile.geometric,
+            profile.periodic,
+            profile.differentiated,
+            0 not in profile.vocabularies["numbers"][0],
+        )
         self.profile = profile
         conv = CONVS[str(config.conv)]
-        self.inputs = Inputs(config, profile.geometric, profile.descriptors)
+        self.inputs = Inputs(
+            config, profile.geometric, profile.descriptors, [*profile.extras, *profile.moments]
+        )
         self.node_features = Features(profile, "node")
         self.node_embedding = Linear(self.node_features.width, config.hidden, bias=False)
         self.edge_embedding = EdgeEmbedding(config, profile, conv.radial)
@@ -39,9 +50,26 @@ class Model(nn.Module):
             for _ in range(config.layers)
         )
         self.heads = Heads(config.hidden, profile)
+        self.derivatives = Derivatives(profile) if profile.differentiated else None
 
     def forward(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         batch = self.inputs(batch)
+        if self.derivatives is None:
+            return self._network(batch)
+        else:  # TorchScript compiles only the branch that applies
+            recording = torch.is_grad_enabled()
+            inference = torch.ops.pyhybrid.set_inference_mode(False)  # turns gradients on
+            if not recording:  # autograd cannot keep a tensor that was made in inference mode
+                batch = {name: values.detach().clone() for name, values in batch.items()}
+            if not batch["edge_vector"].requires_grad:
+                set_edge_vectors(batch, batch["edge_vector"].requires_grad_())
+            per_graph, per_atom = self._network(batch)
+            per_graph, per_atom = self.derivatives(per_graph, per_atom, batch, recording)
+            torch.ops.pyhybrid.set_inference_mode(inference)
+            torch.set_grad_enabled(recording)
+            return (per_graph, per_atom) if recording else (per_graph.detach(), per_atom.detach())
+
+    def _network(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         x = self.node_embedding(self.node_features(batch)[:, :-1])
         edges = self.edge_embedding(batch)
         state: Tensor | None = None

@@ -1,17 +1,16 @@
-"""Learning curves and parity plots. Figures are drawn without pyplot, so no screen is needed."""
+"""Learning curves and grids of panels. Figures are drawn without pyplot, so no screen is needed."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pyhybrid.files import atomic_path
 
 MOST_PANELS = 16
-_MOST_POINTS = 20_000
 
 
 def plot_learning_curve(path: Path, history: Sequence[Mapping[str, float]], best: int) -> None:
@@ -28,20 +27,15 @@ def plot_learning_curve(path: Path, history: Sequence[Mapping[str, float]], best
     _save(figure, path)
 
 
-def plot_parity(path: Path, targets: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> None:
-    """A panel of predictions against labels for each of the first `MOST_PANELS` targets."""
-    shown = list(targets.items())[:MOST_PANELS]
+def plot_panels(path: Path, panels: Mapping[str, Callable[[Axes], None]]) -> None:
+    """A panel for each of the first `MOST_PANELS` targets."""
+    shown = list(panels.items())[:MOST_PANELS]
     columns = math.ceil(len(shown) ** 0.5)
     rows = math.ceil(len(shown) / columns)
     figure = Figure(figsize=(4.2 * columns, 4.2 * rows), layout="constrained")
-    for position, (name, (labels, predictions)) in enumerate(shown, 1):
+    for position, (name, draw) in enumerate(shown, 1):
         axes = figure.add_subplot(rows, columns, position)
-        step = len(labels) // _MOST_POINTS + 1
-        axes.plot(labels[::step], predictions[::step], ".", markersize=4, alpha=0.5)
-        limits = (*axes.get_xlim(), *axes.get_ylim())
-        span = min(limits), max(limits)
-        axes.plot(span, span, color="grey", linewidth=1, zorder=1)
-        axes.set(xlabel="label", ylabel="prediction", xlim=span, ylim=span, aspect="equal")
+        draw(axes)
         axes.set_title(f"{name} (test set)", parse_math=False)
     _save(figure, path)
 

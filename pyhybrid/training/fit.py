@@ -23,14 +23,20 @@ def fit(
 
     `config` is a YAML file. `settings` override it: `data`, `targets`, `out`, `seed`, `scheme`,
     `conv`, `layers`, `hidden`, `heads`, `epochs`, `batch_size`, and whole sections, as in
-    `training={"loss": "mse"}`.
+    `training={"loss": "mse"}`. `data` is a path, or a list of `ase.Atoms`, PyG `Data`, networkx
+    graphs or RDKit molecules that carry their labels.
     """
+    items = None
+    if not isinstance(settings.get("data"), str | os.PathLike | None):
+        items, settings["data"] = settings["data"], "items"
+        if not hasattr(items, "__iter__") and not hasattr(items, "__getitem__"):
+            raise InputError(f"data is a path or a list of graphs, not {type(items).__name__}")
     world = current_world()
     with world.stop_together():
         settled = world.on_first(lambda: _settle(config, settings, resume))
         from pyhybrid.training.run import train
 
-        return train(settled, resume)
+        return train(settled, resume, items)
 
 
 def _settle(

@@ -23,6 +23,16 @@ from pyhybrid.training.trainer import Trainer
 
 _COOL_DOWN_SHARE = 0.5
 _MOST_WARM_UP_STEPS = 300
+_GRAPHS_PER_BATCH = 64
+_ATOMS_PER_BATCH_OF_FORCES = 128
+
+
+def batch_size(config: Config, dataset: Dataset) -> int:
+    """Sets with forces have few frames, with many labels in each, so they take smaller batches."""
+    if config.training.batch_size or not dataset.differentiated:
+        return config.training.batch_size or _GRAPHS_PER_BATCH
+    atoms = float(dataset.graphs.node_counts[dataset.splits["train"]].mean())
+    return min(math.ceil(_ATOMS_PER_BATCH_OF_FORCES / atoms), _GRAPHS_PER_BATCH)
 
 
 class Loop:
@@ -30,7 +40,7 @@ class Loop:
         self.trainer, self.splits, self.folder = trainer, dataset.splits, folder
         self.config, self.seed = config.training, config.seed
         self.fingerprint = dataset.fingerprint
-        self.steps_per_epoch = math.ceil(len(self.splits["train"]) / self.config.batch_size)
+        self.steps_per_epoch = math.ceil(len(self.splits["train"]) / batch_size(config, dataset))
         self.cool_down_start = int(self.config.epochs * (1 - _COOL_DOWN_SHARE))
         self.history: list[dict[str, float]] = []
         self.best: dict[str, Any] = {}  # the model, as of `best_epoch`

@@ -1,40 +1,76 @@
 """The weighted loss over all targets. Missing labels are masked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from pyhybrid.config import Config
-from pyhybrid.nn import Profile
+from pyhybrid.config import Config, TargetConfig
+from pyhybrid.nn import Profile, Target
+from pyhybrid.tasks import TASKS
+from pyhybrid.tasks.base import Task
 
 LABELS = ("graph_labels", "atom_labels")
 
-_PENALTIES: dict[str, Callable[[Tensor], Tensor]] = {
-    "mae": torch.abs,
-    "mse": torch.square,
-    "huber": lambda errors: F.huber_loss(errors, torch.zeros_like(errors), reduction="none"),
-}
+
+class _Group(NamedTuple):
+    """Targets that one call penalises. Columns are None where it has all those of its level."""
+
+    level: int
+    task: Task
+    loss: str
+    outputs: Tensor | None
+    labels: Tensor | None
+    spreads: Tensor
 
 
 class Loss:
     """The weighted mean over targets of each one's mean penalty, in units of its spread."""
 
     def __init__(self, profile: Profile, config: Config) -> None:
-        levels = profile.graph_targets, profile.atom_targets
-        by_name = {target.name: target.weight for target in config.targets}
-        weights = torch.tensor([by_name[t.name] for level in levels for t in level], dtype=float)
-        self.weights = weights / weights.sum()
-        self.spreads = [weights.new_tensor([target.spread for target in level]) for level in levels]
-        self.penalty = _PENALTIES[config.training.loss]
+        given = {target.name: target for target in config.targets}
+        self.groups: list[_Group] = []
+        columns: list[int] = []
+        weights: list[float] = []
+        for level, targets in enumerate((profile.graph_targets, profile.atom_targets)):
+            outputs = _ranges([target.width for target in targets])
+            labels = _ranges([TASKS[target.kind].label_width for target in targets])
+            alike: dict[tuple[str, str, int], list[tuple[Target, range, range]]] = {}
+            for target, of_outputs, of_labels in zip(targets, outputs, labels, strict=True):
+                loss = given.get(target.name, TargetConfig("")).loss or config.training.loss
+                key = target.kind, loss, target.width
+                alike.setdefault(key, []).append((target, of_outputs, of_labels))
+            first = len(columns)
+            for (kind, loss, _), members in alike.items():
+                task = TASKS[kind]
+                by_label = [(target, column) for target, _, own in members for column in own]
+                chosen = [c for _, own, _ in members for c in own], [c for _, c in by_label]
+                picks = [torch.tensor(part) if len(alike) > 1 else None for part in chosen]
+                spreads = torch.tensor([t.spread for t, _ in by_label], dtype=torch.float64)
+                self.groups.append(_Group(level, task, loss, picks[0], picks[1], spreads))
+                for target, column in by_label:
+                    weight = given.get(target.name, TargetConfig("")).weight or task.default_weight
+                    weights.append(weight / task.label_width)
+                    columns.append(first + column)
+        # The order in which it takes the columns of graph labels and atom labels side by side.
+        self.columns = np.array(columns)
+        self.weights = torch.tensor(weights, dtype=torch.float64) / sum(weights)
 
     def __call__(
         self, predictions: Sequence[Tensor], labels: Sequence[Tensor], counts: Tensor
     ) -> Tensor:
-        """`counts` holds each target's number of labels, over the shares of all ranks."""
-        sums = [
-            self.penalty((predicted - known).masked_fill(known.isnan(), 0) / spreads).sum(0)
-            for predicted, known, spreads in zip(predictions, labels, self.spreads, strict=True)
-        ]
+        """`counts` is the number of labels in each of `columns`, over all ranks."""
+        sums = []
+        for group in self.groups:
+            outputs, known = predictions[group.level], labels[group.level]
+            if group.outputs is not None and group.labels is not None:
+                outputs = outputs.index_select(1, group.outputs)
+                known = known.index_select(1, group.labels)
+            sums.append(group.task.penalty(outputs, known, group.spreads, group.loss).sum(0))
         return torch.cat(sums) @ (self.weights / counts.clamp(min=1))
+
+
+def _ranges(widths: list[int]) -> list[range]:
+    return [range(end - n, end) for n, end in zip(widths, np.cumsum(widths), strict=True)]

@@ -1,18 +1,24 @@
 """Measures the training set: vocabularies, standardisation and per-element references."""
 
+import dataclasses
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 import torch
 
 from pyhybrid.config import ModelConfig, TargetConfig
 from pyhybrid.data import Dataset
-from pyhybrid.data.descriptors import ELEMENTS, element_descriptors
+from pyhybrid.data.descriptors import element_descriptors
+from pyhybrid.deploy.hydrogens import StrippedHydrogens
 from pyhybrid.errors import InputError
 from pyhybrid.nn import Profile, Target
 from pyhybrid.nn.features import CATEGORICAL, as_columns
 from pyhybrid.nn.inputs import Inputs
+from pyhybrid.tasks import TASKS
+from pyhybrid.tasks.compositions import Compositions
+from pyhybrid.tasks.derivatives import scale_for_forces
+
+_MOST_STRIPPED = 0.01  # of the training set; more such structures are taken to be meant
 
 
 def measure_profile(
@@ -21,12 +27,11 @@ def measure_profile(
     """`config` is resolved, and `targets` are named as in the dataset."""
     graphs = dataset.graphs
     descriptors = element_descriptors() if "chemical" in (config.encoders or ()) else []
-    inputs = Inputs(config, graphs.geometric, descriptors).eval()
+    inputs = Inputs(config, graphs.geometric, descriptors, graphs.columns).eval()
     categorical = [n for names in CATEGORICAL.values() for n in names if n in graphs.columns]
     moments = {name: Moments() for name in inputs.numeric_fields}
     degree_moments = Moments()
     seen: dict[str, list[set[int]]] = {}
-    collected: dict[str, list[torch.Tensor]] = {}
 
     for batch in map(inputs, graphs.batches(dataset.splits["train"], max_nodes=32768)):
         for name, moment in moments.items():
@@ -38,12 +43,8 @@ def measure_profile(
                 codes.update(column.unique().tolist())
         degrees = batch["edge_index"][1].bincount(minlength=len(batch["numbers"])).double()
         degree_moments.add(torch.stack([degrees, degrees.log1p()], 1))
-        for name in ("numbers", "graph_labels", "atom_labels"):
-            collected.setdefault(name, []).append(batch[name])
 
-    numbers, graph_labels, atom_labels = (torch.cat(parts).numpy() for parts in collected.values())
-    compositions = Compositions(numbers, graphs.node_counts[dataset.splits["train"]])
-    readouts = {target.name: target.readout for target in targets}
+    measured = _measure_targets(dataset, targets)
     mean_degree, mean_log_degree = degree_moments.result()[0]
     return Profile(
         cutoff=dataset.cutoff if graphs.geometric else None,
@@ -53,15 +54,41 @@ def measure_profile(
         descriptors=descriptors,
         mean_degree=mean_degree or 1.0,
         mean_log_degree=mean_log_degree or 1.0,
-        graph_targets=[
-            compositions.graph_target(name, labels, readouts[name])
-            for name, labels in zip(dataset.graph_targets, graph_labels.T, strict=True)
-        ],
-        atom_targets=[
-            _atom_target(name, labels, numbers)
-            for name, labels in zip(dataset.atom_targets, atom_labels.T, strict=True)
-        ],
+        graph_targets=[target for target in measured if not target.per_atom],
+        atom_targets=[target for target in measured if target.per_atom],
+        extras=dataset.extras,
+        layout=graphs.layout,
+        explicit_hydrogens=graphs.geometric and 1 in seen["numbers"][0] and _complete(dataset),
     )
+
+
+def _measure_targets(dataset: Dataset, configs: Sequence[TargetConfig]) -> list[Target]:
+    train = dataset.splits["train"]
+    numbers = dataset.graphs.select(["numbers"]).subset(train).columns["numbers"]
+    compositions = Compositions(numbers, dataset.graphs.node_counts[train])
+    readouts = {config.name: config.readout for config in configs}
+    training, targets = {}, {}
+    for labels in dataset.labels_of(train):
+        config, name = labels.config, labels.config.name
+        if np.isnan(labels.values).all():
+            raise InputError(f"target {name!r} has no values in the training set")
+        if config.readout == "auto":
+            config = dataclasses.replace(config, readout=readouts.get(name, "auto"))
+        training[name] = dataclasses.replace(labels, config=config)
+        targets[name] = TASKS[config.kind].measure(training[name], compositions)
+    for forces in list(targets.values()):
+        if forces.per_atom and (name := forces.derivative_of or ""):
+            targets[name] = scale_for_forces(targets[name], forces, training[name], compositions)
+    return list(targets.values())
+
+
+def _complete(dataset: Dataset) -> bool:
+    """Whether the training structures have all their hydrogens. Lone atoms, the references of a
+    potential, could not be told from stripped molecules."""
+    train = dataset.splits["train"]
+    stripped = torch.cat(list(map(StrippedHydrogens(), dataset.graphs.batches(train)))).numpy()
+    lone = dataset.graphs.node_counts[train] == 1
+    return bool(stripped.mean() <= _MOST_STRIPPED and not (stripped & lone).any())
 
 
 class Moments:
@@ -81,62 +108,3 @@ class Moments:
         deviation = (self.squares / max(self.count, 1) - mean**2).clamp(min=0).sqrt()
         # A column that varies by no more than its rounding is constant: leave it unscaled.
         return mean.tolist(), deviation.where(deviation > 1e-5 * mean.abs() + 1e-9, 1).tolist()
-
-
-class Compositions:
-    """The count of each element in each training graph."""
-
-    def __init__(self, numbers: np.ndarray, sizes: np.ndarray) -> None:
-        self.elements, column = np.unique(numbers, return_inverse=True)
-        cells = np.arange(len(sizes)).repeat(sizes) * len(self.elements) + column
-        counts = np.bincount(cells, minlength=len(sizes) * len(self.elements))
-        self.counts = counts.reshape(len(sizes), -1).astype(float)
-
-    def graph_target(
-        self, name: str, labels: np.ndarray, readout: Literal["auto", "sum", "mean"]
-    ) -> Target:
-        labelled = _labelled(name, labels)
-        counts, labels = self.counts[labelled], labels[labelled]
-        sizes = counts.sum(1)
-        # About the mean per atom, so that elements which the fit cannot tell apart stay near it.
-        per_atom = labels.sum() / sizes.sum()
-        by_element, extensive_residuals = _fit(counts, labels - per_atom * sizes)
-        if readout == "auto":
-            _, intensive_residuals = _fit(counts / sizes[:, None], labels - labels.mean())
-            # The two tie when all graphs have one size. A sum is then the safer guess.
-            tolerance = 1e-6 * labels.std() + 1e-14 * np.abs(labels).max()
-            extensive = extensive_residuals.std() <= intensive_residuals.std() + tolerance
-            readout = "sum" if extensive else "mean"
-        if readout == "mean":
-            spread = _spread(labels - labels.mean(), labels)
-            return Target(name, "mean", [float(labels.mean())] * (ELEMENTS + 1), spread, spread)
-        references = np.full(ELEMENTS + 1, per_atom)
-        references[self.elements] += by_element
-        spread = _spread(extensive_residuals, labels)
-        return Target(name, "sum", references.tolist(), spread, spread / float(sizes.mean()) ** 0.5)
-
-
-def _atom_target(name: str, labels: np.ndarray, numbers: np.ndarray) -> Target:
-    labelled = _labelled(name, labels)
-    labels, numbers = labels[labelled], numbers[labelled]
-    counts = np.bincount(numbers, minlength=ELEMENTS + 1)
-    means = np.bincount(numbers, labels, ELEMENTS + 1) / counts.clip(1)
-    references = np.where(counts > 0, means, labels.mean())
-    spread = _spread(labels - references[numbers], labels)
-    return Target(name, "atom", references.tolist(), spread, spread)
-
-
-def _labelled(name: str, labels: np.ndarray) -> np.ndarray:
-    if np.isnan(labels).all():
-        raise InputError(f"target {name!r} has no values in the training set")
-    return ~np.isnan(labels)
-
-
-def _fit(design: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    coefficients = np.linalg.lstsq(design, labels, rcond=1e-10)[0]
-    return coefficients, labels - design @ coefficients
-
-
-def _spread(residuals: np.ndarray, labels: np.ndarray) -> float:
-    """Never zero, even for a target that the references explain in full."""
-    return float(max(np.sqrt(np.mean(residuals**2)), 1e-12 * np.abs(labels).max()) or 1.0)

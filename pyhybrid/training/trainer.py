@@ -26,7 +26,9 @@ class Trainer:
         )
         per_graph, per_atom = (~np.isnan(graphs.columns[name]) for name in LABELS)
         atom_counts = np.add.reduceat(per_atom, graphs.offsets["node"][:-1], dtype=np.int32)
-        self.label_counts = np.hstack([per_graph, atom_counts])
+        self.label_counts = np.hstack([per_graph, atom_counts]).take(self.loss.columns, 1)
+        # For forces the edge vectors require a gradient too, which training has no use for.
+        self.learnt = self.optimiser.parameters if model.profile.differentiated else None
 
     def step(self, indices: np.ndarray, learning_rate: float) -> float:
         """Learn from one batch, the same on all ranks. Returns this rank's part of the loss."""
@@ -35,7 +37,7 @@ class Trainer:
         batch = self.graphs.batch(share if len(share) else indices[:1])
         labels = [batch[name] for name in LABELS]
         loss = self.loss(self.forward(batch), labels, self._counts(indices)) * bool(len(share))
-        (loss * self.world.size).backward()  # DDP divides by the number of ranks
+        (loss * self.world.size).backward(inputs=self.learnt)  # DDP divides by the number of ranks
         if not self.optimiser.step(learning_rate):
             raise InputError(
                 f"the loss is no longer finite at step {self.optimiser.steps + 1}; the last good "
@@ -54,11 +56,7 @@ class Trainer:
         return [torch.from_numpy(np.concatenate(level)) for level in zip(*batches, strict=True)]
 
     def labels(self, indices: np.ndarray) -> list[Tensor]:
-        graphs = self.graphs
-        only_labels = {name: graphs.columns[name] for name in LABELS}
-        batch = Graphs(graphs.node_counts, graphs.edge_counts, graphs.edges, only_labels).batch(
-            indices
-        )
+        batch = self.graphs.select(LABELS).batch(indices)
         return [batch[name] for name in LABELS]
 
     def loss_on(self, indices: np.ndarray) -> float:

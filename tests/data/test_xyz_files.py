@@ -92,8 +92,8 @@ def test_a_key_and_an_array_of_one_name_are_both_kept(write, load):
 
 
 def test_refusals(write, load):
-    with pytest.raises(InputError, match="'forces' has 3 values per atom"):
-        load(write(FRAME * 3, "a.xyz"), "forces")
+    with pytest.raises(InputError, match="'dipoles' has 3 values per atom"):
+        load(write(FRAME.replace("forces", "dipoles") * 3, "a.xyz"), "dipoles")
     with pytest.raises(InputError, match="should start with a number of atoms"):
         load(write("smiles,y\n", "a.xyz"))
     with pytest.raises(InputError, match="record 2: 'forces' has 2 value"):

@@ -12,7 +12,7 @@ from typing import Any
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.names import matching
-from pyhybrid.data.records import Record
+from pyhybrid.data.records import NAME_KEYS, Record
 from pyhybrid.data.text import read_lines
 from pyhybrid.errors import InputError
 
@@ -23,7 +23,6 @@ _KEY_VALUE = re.compile(
 )
 _GEOMETRY_KEYS = {"lattice": "Lattice", "properties": "Properties", "pbc": "pbc"}
 _GEOMETRY_ARRAYS = ("species", "pos", "Z")
-_NAME_KEYS = ("name", "id", "mol_id", "csd_code", "smiles")
 _QM9_KEYS = "mol_id A B C mu alpha homo lumo gap r2 zpve u0 u298 h298 g298 cv"
 
 
@@ -69,7 +68,7 @@ def _record(count: int, comment: str, lines: list[str]) -> Record:
             record.columns[_unquote(key)] = _unquote(value)
         if value:
             pairs.append(f"{key}={value}")
-    names = (record.columns[key] for name in _NAME_KEYS for key in matching(name, record.columns))
+    names = (record.columns[key] for name in NAME_KEYS for key in matching(name, record.columns))
     record.name = next(names, "" if pairs else comment)
     properties = geometry.get("Properties", "species:S:1:pos:R:3").split(":")[::3]
     if len(lines) != count:

@@ -1,0 +1,103 @@
+"""Data that come from Python, as records like those of a file."""
+
+import hashlib
+import pickle
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pyhybrid.data.fields import Layout
+from pyhybrid.data.objects import Parts, as_array, take_apart
+from pyhybrid.data.plain_graphs import PlainGraph, layout_of
+from pyhybrid.data.records import NAME_KEYS, Record
+from pyhybrid.errors import InputError
+
+
+@dataclass(frozen=True)
+class Items:
+    """Stands in for a file. They are structures, plain graphs with a layout, or else molecules."""
+
+    records: list[Record]
+    geometric: bool
+    layout: Layout | None
+    name = "items"
+
+    @classmethod
+    def of(cls, records: list[Record]) -> "Items":
+        """The first record that was read decides their kind."""
+        items = [record.item for record in records if not record.error]
+        first = items[0] if items else None
+        layout = layout_of(items) if isinstance(first, PlainGraph) else None
+        return cls(records, hasattr(first, "positions"), layout)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def default_targets(self) -> list[str]:
+        """PyG's `y`, if they have it."""
+        names = {name for record in self.records for name in (*record.columns, *record.arrays)}
+        return ["y"] if names & {"y", "y_0"} else []
+
+    def checksum(self) -> str:
+        digest = hashlib.sha256()
+        for record in self.records:
+            digest.update(pickle.dumps(record))
+        return digest.hexdigest()
+
+
+def records_of(values: Iterable[Any], per_node: Collection[str] | None = None) -> list[Record]:
+    """PyG does not say which attributes are of nodes: `per_node` does, or else their shapes."""
+    taken: list[Parts | InputError] = []
+    for value in values:
+        try:
+            taken.append(take_apart(value))
+        except InputError as error:
+            taken.append(error)
+    if per_node is None:
+        per_node = _shaped_as_nodes([parts for parts in taken if isinstance(parts, Parts)])
+    return [
+        _record(parts, per_node) if isinstance(parts, Parts) else Record(error=str(parts))
+        for parts in taken
+    ]
+
+
+def _shaped_as_nodes(taken: Sequence[Parts]) -> set[str]:
+    """The attributes that always have a row per node, also in graphs of several nodes."""
+    likely, ruled_out = set(), set()
+    for parts in taken:
+        for name, value in parts.attributes.items():
+            if getattr(value, "shape", ())[:1] != (parts.nodes,) or "stress" in str(name).lower():
+                ruled_out.add(name)
+            elif parts.nodes > 1:
+                likely.add(name)
+    return likely - ruled_out
+
+
+def _record(parts: Parts, per_node: Collection[str]) -> Record:
+    record = Record(parts.item, parts.item if isinstance(parts.item, str) else "")
+    for name, value in parts.attributes.items():
+        if not str(name).startswith("edge_"):
+            set_attribute(record, str(name), value, parts.per_node.get(name, name in per_node))
+    record.name = next((record.columns[k] for k in NAME_KEYS if k in record.columns), record.name)
+    return record
+
+
+def set_attribute(record: Record, name: str, value: Any, per_node: bool) -> None:
+    """A graph's vector becomes `name_0`, `name_1` and so on, as does a `y` of several per node."""
+    values = as_array(value)
+    if values.dtype.kind not in "biuf":
+        if values.dtype.kind == "U" and values.size == 1 and not per_node:
+            record.columns[name] = values.item()
+    elif per_node:
+        if values.ndim and values.size:
+            values = values.reshape(len(values), -1).astype(float)
+            if name == "y" and values.shape[1] > 1:
+                record.arrays |= {f"y_{i}": column[:, None] for i, column in enumerate(values.T)}
+            else:
+                record.arrays[name] = values
+    else:
+        cells = list(map(repr, values.astype(float).ravel().tolist()))
+        if len(cells) == 1 or "stress" in name.lower():
+            record.columns[name] = " ".join(cells)
+        else:
+            record.columns |= {f"{name}_{i}": cell for i, cell in enumerate(cells)}

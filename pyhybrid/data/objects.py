@@ -1,0 +1,106 @@
+"""Takes Python objects apart: into an item that becomes a graph, and its other attributes.
+
+PyG and networkx are recognised by their attributes, so neither has to be installed.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyhybrid.data.plain_graphs import PlainGraph
+from pyhybrid.errors import InputError
+
+_GEOMETRY = ("z", "pos", "cell", "pbc", "edge_index")
+_TOPOLOGY = ("z", "x", "edge_index", "edge_attr")
+
+
+class Parts(NamedTuple):
+    item: Any  # A SMILES, an RDKit Mol, an ase.Atoms or a PlainGraph.
+    nodes: int  # 0 for a molecule, whose attributes are all of the graph.
+    attributes: dict[str, Any]
+    per_node: dict[str, bool]  # For those attributes whose level the object states.
+
+
+def is_one_item(value: Any) -> bool:
+    markers = ("positions", "adj", "to_dict")
+    return (
+        isinstance(value, str)
+        or not (isinstance(value, Iterable) or hasattr(value, "__getitem__"))
+        or (any(hasattr(type(value), name) for name in markers) and not hasattr(value, "iloc"))
+    )
+
+
+def take_apart(value: Any) -> Parts:
+    try:
+        if hasattr(value, "get_positions"):
+            return _of_atoms(value)
+        if hasattr(value, "edge_index") and hasattr(value, "to_dict"):
+            attributes = {name: as_array(entry) for name, entry in value.to_dict().items()}
+            attributes.pop("num_nodes", None)
+            return _of_graph(value.num_nodes or 0, attributes, {})
+        if hasattr(value, "adj"):
+            return _of_networkx(value)
+    except (ValueError, TypeError) as error:
+        raise InputError(" ".join(str(error).split())) from None
+    properties = value.GetPropsAsDict() if hasattr(value, "GetPropsAsDict") else {}
+    return Parts(value, 0, properties, {})
+
+
+def as_array(value: Any) -> np.ndarray:
+    try:
+        return value.numpy(force=True) if hasattr(value, "numpy") else np.asarray(value)
+    except ValueError:  # ragged
+        return np.array(None)
+
+
+def _of_atoms(atoms: Any) -> Parts:
+    import ase
+    from ase.outputs import all_outputs
+
+    arrays = {k: v for k, v in atoms.arrays.items() if k not in ("numbers", "positions")}
+    # A calculator that several structures share holds the results of only one.
+    current = hasattr(atoms.calc, "check_state") and not atoms.calc.check_state(atoms)
+    results = atoms.calc.results if current else {}
+    per_node = {k: "natoms" in all_outputs[k].shapespec for k in results if k in all_outputs}
+    info = dict(atoms.info)
+    arrays = {f"atom_{k}" if k in info else k: v for k, v in arrays.items()}
+    per_node |= dict.fromkeys(info, False) | dict.fromkeys(arrays, True)
+    bare = ase.Atoms(atoms.numbers, atoms.positions, cell=atoms.cell, pbc=atoms.pbc)
+    return Parts(bare, len(atoms), results | info | arrays, per_node)
+
+
+def _of_networkx(graph: Any) -> Parts:
+    position = {node: i for i, node in enumerate(graph)}
+    edges = list(graph.edges(data=True))
+    pairs = [(position[sender], position[receiver]) for sender, receiver, _ in edges]
+    of_nodes = _stacked([values for _, values in graph.nodes(data=True)])
+    attributes = {**graph.graph, **of_nodes, "edge_index": np.array(pairs, int).reshape(-1, 2).T}
+    if "edge_attr" in (of_edges := _stacked([values for *_, values in edges])):
+        attributes["edge_attr"] = of_edges["edge_attr"]
+    per_node = dict.fromkeys(graph.graph, False) | dict.fromkeys(of_nodes, True)
+    return _of_graph(len(graph), attributes, per_node)
+
+
+def _stacked(rows: list[Mapping[str, Any]]) -> dict[str, np.ndarray]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: as_array([row.get(name, np.nan) for row in rows]) for name in names}
+
+
+def _of_graph(nodes: int, attributes: dict[str, Any], per_node: dict[str, bool]) -> Parts:
+    geometric = "z" in attributes and "pos" in attributes
+    own = {
+        k: as_array(attributes.pop(k))
+        for k in (_GEOMETRY if geometric else _TOPOLOGY)
+        if k in attributes
+    }
+    if not geometric:
+        edge_index = own.get("edge_index", np.zeros((2, 0), int))
+        item = PlainGraph(nodes, edge_index, own.get("x"), own.get("edge_attr"), own.get("z"))
+        return Parts(item, nodes, attributes, per_node)
+    import ase
+
+    cell = own["cell"].reshape(3, 3) if "cell" in own else np.zeros((3, 3))
+    pbc = own["pbc"].squeeze() if "pbc" in own else cell.any(1)
+    atoms = ase.Atoms(numbers=own["z"].ravel(), positions=own["pos"], cell=cell, pbc=pbc)
+    return Parts(atoms, nodes, attributes, per_node)

@@ -1,0 +1,20 @@
+"""Predictions as the user gets them: by name, and as the columns of a table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pyhybrid.nn import Target
+from pyhybrid.tasks import TASKS
+
+
+def table_columns(target: Target, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """An array with several columns is split, as into `stress_xx` or `colour_probability_red`."""
+    components = TASKS[target.kind].components(target)
+    columns = {}
+    for name, values in arrays.items():
+        if values.ndim == 1:
+            columns[name] = values
+        else:
+            columns |= {f"{name}_{part}": x for part, x in zip(components, values.T, strict=True)}
+    return columns

@@ -1,0 +1,73 @@
+"""One target's panel in a plot. Every row has a label."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pyhybrid.nn import Target
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_POINTS = 20_000
+_MOST_NAMED_CLASSES = 15
+_UNIT = (-0.02, 1.02)
+
+
+def draw_parity(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.ndarray) -> None:
+    step = labels.size // _MOST_POINTS + 1
+    axes.plot(labels[::step].ravel(), predicted[::step].ravel(), ".", markersize=4, alpha=0.5)
+    limits = (*axes.get_xlim(), *axes.get_ylim())
+    span = min(limits), max(limits)
+    axes.plot(span, span, color="grey", linewidth=1, zorder=1)
+    axes.set(xlabel="label", ylabel="prediction", xlim=span, ylim=span, aspect="equal")
+
+
+def draw_roc(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.ndarray) -> None:
+    from sklearn.metrics import roc_auc_score, roc_curve
+
+    axes.set(xlabel="false positive rate", ylabel="true positive rate")
+    if _frame_curve(axes, labels):
+        area = roc_auc_score(labels[:, 0], predicted)
+        axes.plot(*roc_curve(labels[:, 0], predicted)[:2], label=f"AUROC {area:.3f}")
+        axes.plot((0, 1), (0, 1), ":", color="grey", label="chance")
+        axes.legend(loc="lower right")
+
+
+def draw_precision_recall(
+    axes: "Axes", target: Target, labels: np.ndarray, predicted: np.ndarray
+) -> None:
+    from sklearn.metrics import average_precision_score, precision_recall_curve
+
+    axes.set(xlabel="recall", ylabel="precision")
+    if _frame_curve(axes, labels):
+        precision, recall, _ = precision_recall_curve(labels[:, 0], predicted)
+        area = average_precision_score(labels[:, 0], predicted)
+        axes.step(recall, precision, where="post", label=f"AP {area:.3f}")
+        axes.axhline(labels.mean(), linestyle=":", color="grey", label="chance")
+        axes.legend()
+
+
+def _frame_curve(axes: "Axes", labels: np.ndarray) -> bool:
+    """Returns whether there is a curve to draw."""
+    axes.set(xlim=_UNIT, ylim=_UNIT, aspect="equal")
+    if not (both := len(np.unique(labels)) == 2):
+        axes.text(0.5, 0.5, "fewer than two classes", ha="center")
+    return both
+
+
+def draw_confusion(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.ndarray) -> None:
+    """Cells show counts, and are shaded by their share of the row, so rare classes show too."""
+    counts = np.zeros((target.width, target.width), int)
+    np.add.at(counts, (labels[:, 0].astype(int), predicted.argmax(1)), 1)
+    shares = counts / counts.sum(1, keepdims=True).clip(1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    axes.set(xlabel="prediction", ylabel="label")
+    if target.width <= _MOST_NAMED_CLASSES:
+        names = [str(name)[:20] for name in target.classes]
+        slant = 45 if max(map(len, names)) > 3 else 0
+        axes.set_xticks(range(target.width), names, rotation=slant, parse_math=False)
+        axes.set_yticks(range(target.width), names, parse_math=False)
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            axes.text(column, row, str(count), ha="center", va="center", color=colour)

@@ -1,0 +1,79 @@
+"""What a kind of target is."""
+
+import abc
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+from torch import Tensor
+
+from pyhybrid.config import TargetConfig
+from pyhybrid.nn import Target
+from pyhybrid.tasks.column import Column
+from pyhybrid.tasks.compositions import Compositions
+
+Figures = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A target, ready for training."""
+
+    config: TargetConfig  # With the file's own name, and the kind settled.
+    per_atom: bool
+    values: np.ndarray  # [graphs or atoms, label width]; NaN for a missing label.
+    classes: list[int | str] = field(default_factory=list)
+    note: str = ""  # For the log.
+
+    def with_values(self, values: np.ndarray) -> "Labels":
+        return replace(self, values=values)
+
+
+class Task(abc.ABC):
+    """All that depends on a target's kind, from its cells to its plots.
+
+    `labels` are [rows, label_width]. `outputs` are the model's columns, and `predictions` those
+    after `Target.link`: [rows], or [rows, components].
+    """
+
+    label_width = 1
+    reads_text = False  # If not, a record with text in place of a number is skipped.
+    derivative = False  # Whether it is a derivative of an energy, with no head of its own.
+    default_weight = 1.0
+    averaged: tuple[str, ...] = ()  # The figures whose mean over targets is reported.
+    # By file name, what draws a panel as `draw(axes, target, labels, predicted)`.
+    plots: ClassVar[Mapping[str, Callable[..., None]]]
+
+    @abc.abstractmethod
+    def claims(self, column: Column) -> bool:
+        """Whether labels like these are of this kind, unless the user says otherwise."""
+
+    @abc.abstractmethod
+    def read(self, config: TargetConfig, column: Column) -> Labels: ...
+
+    @abc.abstractmethod
+    def measure(self, training: Labels, compositions: Compositions) -> Target:
+        """The output layer's constants, from the training set."""
+
+    @abc.abstractmethod
+    def penalty(self, outputs: Tensor, labels: Tensor, spreads: Tensor, loss: str) -> Tensor:
+        """Shaped as `labels`, and zero where they are NaN. Targets may come side by side."""
+
+    @abc.abstractmethod
+    def metrics(self, labels: np.ndarray, predictions: np.ndarray) -> Figures:
+        """Over rows that all have a label; there may be none. An undefined figure is None."""
+
+    @abc.abstractmethod
+    def describe(self, target: Target) -> str: ...
+
+    def components(self, target: Target) -> Sequence[int | str]:
+        """The names of a prediction's columns, if it has several."""
+        return ()
+
+    def present(self, target: Target, predictions: np.ndarray) -> dict[str, np.ndarray]:
+        """What the user gets, by name."""
+        return {target.name: predictions}
+
+    def present_labels(self, target: Target, labels: np.ndarray) -> np.ndarray:
+        return labels[:, 0] if self.label_width == 1 else labels

@@ -1,0 +1,62 @@
+"""One of several classes, which are texts or whole numbers."""
+
+import re
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from torch import Tensor
+
+from pyhybrid.config import TargetConfig
+from pyhybrid.nn import Target
+from pyhybrid.reports.metrics import multiclass_metrics
+from pyhybrid.reports.panels import draw_confusion
+from pyhybrid.tasks.base import Figures, Labels, Task
+from pyhybrid.tasks.classes import class_target, log_frequencies
+from pyhybrid.tasks.column import Column
+from pyhybrid.tasks.compositions import Compositions
+
+# Whole numbers may as well be counts, so only such a name makes classes of them.
+_CLASS_NAME = re.compile(r"(.*[\W_])?(class|category)", re.IGNORECASE)
+
+
+class Multiclass(Task):
+    reads_text = True
+    plots: ClassVar = {"confusion": draw_confusion}
+
+    def claims(self, column: Column) -> bool:
+        return len(column.words) > 2 or (column.whole and bool(_CLASS_NAME.fullmatch(column.name)))
+
+    def read(self, config: TargetConfig, column: Column) -> Labels:
+        codes, classes = column.as_classes()
+        if len(classes) < 2:
+            raise column.error(int(np.nanargmax(codes)), ", and there is no other class")
+        return Labels(config, column.per_atom, codes, classes)
+
+    def measure(self, training: Labels, compositions: Compositions) -> Target:
+        return class_target(training, compositions, log_frequencies(training), "softmax")
+
+    def penalty(self, outputs: Tensor, labels: Tensor, spreads: Tensor, loss: str) -> Tensor:
+        logits = outputs.unflatten(1, (labels.size(1), -1))
+        chosen = logits.log_softmax(2).gather(2, labels.nan_to_num().long().unsqueeze(2))
+        return -chosen.squeeze(2).masked_fill(labels.isnan(), 0)
+
+    def metrics(self, labels: np.ndarray, predictions: np.ndarray) -> Figures:
+        return multiclass_metrics(labels[:, 0], predictions)
+
+    def describe(self, target: Target) -> str:
+        listed = ", ".join(map(str, target.classes[:10])) + ", ..." * (target.width > 10)
+        return f"{target.level} classification into {target.width} classes ({listed})"
+
+    def components(self, target: Target) -> Sequence[int | str]:
+        return target.classes
+
+    def present(self, target: Target, predictions: np.ndarray) -> dict[str, np.ndarray]:
+        return {
+            target.name: np.array(target.classes)[predictions.argmax(1)],
+            f"{target.name}_probability": predictions,
+        }
+
+    def present_labels(self, target: Target, labels: np.ndarray) -> np.ndarray:
+        codes = np.nan_to_num(labels[:, 0], nan=-1).astype(int)
+        return np.array([*target.classes, None], object)[codes]

@@ -1,0 +1,70 @@
+"""A number per graph or per atom."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from pyhybrid.config import TargetConfig
+from pyhybrid.nn import Target
+from pyhybrid.reports.metrics import regression_metrics
+from pyhybrid.reports.panels import draw_parity
+from pyhybrid.tasks.base import Figures, Labels, Task
+from pyhybrid.tasks.column import Column
+from pyhybrid.tasks.compositions import Compositions
+
+_PENALTIES: dict[str, Callable[[Tensor], Tensor]] = {
+    "mae": torch.abs,
+    "mse": torch.square,
+    "huber": lambda errors: F.huber_loss(errors, torch.zeros_like(errors), reduction="none"),
+}
+_MOST_LIKELY_CLASSES = 50
+
+
+class Regression(Task):
+    plots: ClassVar = {"parity": draw_parity}
+
+    def claims(self, column: Column) -> bool:
+        return True
+
+    def read(self, config: TargetConfig, column: Column) -> Labels:
+        few = column.whole and 1 < len(column.numbers) <= _MOST_LIKELY_CLASSES
+        note = f"if its {len(column.numbers)} whole values are classes, set `kind: multiclass`"
+        return Labels(config, column.per_atom, column.values, note=note * few)
+
+    def measure(self, training: Labels, compositions: Compositions) -> Target:
+        config, labels = training.config, training.values[:, 0]
+        if training.per_atom:
+            references, residuals = compositions.fit_atoms(labels)
+            spread = spread_of(residuals, labels)
+            return Target(
+                config.name, "atom", references.tolist(), spread, spread, sum_to=config.sum_to
+            )
+        readout = config.readout
+        if readout == "sum" or (readout == "auto" and compositions.is_extensive(labels)):
+            references, residuals = compositions.fit_sum(labels)
+            spread = spread_of(residuals, labels)
+            scale = spread / float(compositions.sizes.mean()) ** 0.5
+            return Target(config.name, "sum", references.tolist(), spread, scale)
+        mean = float(np.nanmean(labels))
+        spread = spread_of(labels - mean, labels)
+        return Target(config.name, "mean", [], spread, spread, offsets=[mean])
+
+    def penalty(self, outputs: Tensor, labels: Tensor, spreads: Tensor, loss: str) -> Tensor:
+        return _PENALTIES[loss]((outputs - labels).masked_fill(labels.isnan(), 0) / spreads)
+
+    def metrics(self, labels: np.ndarray, predictions: np.ndarray) -> Figures:
+        return regression_metrics(labels.ravel(), predictions.ravel())
+
+    def describe(self, target: Target) -> str:
+        if not target.per_atom:
+            return f"graph regression, {target.readout} over atoms"
+        return "atom regression" + f", summing to {target.sum_to}" * (target.sum_to is not None)
+
+
+def spread_of(residuals: np.ndarray, labels: np.ndarray) -> float:
+    """Never zero, even for a target that the references explain in full."""
+    return float(max(np.sqrt(np.nanmean(residuals**2)), 1e-12 * np.nanmax(np.abs(labels))) or 1.0)
