@@ -14,6 +14,7 @@ from pyhybrid.deploy.domain import category_names
 from pyhybrid.deploy.hydrogens import STRIPPED, StrippedHydrogens
 from pyhybrid.files import write_atomically
 from pyhybrid.nn import Model, Outputs
+from pyhybrid.nn.derivatives import leave_inference_mode, normal_copies, restore_modes
 from pyhybrid.nn.geometry import edge_vectors
 
 FORMAT_VERSION = 1
@@ -59,6 +60,18 @@ class Exported(nn.Module):
         self.molecules_only = len(model.inputs.encoders) > 0 and not model.profile.periodic
 
     def forward(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        if self.model.derivatives is None:
+            return self._predict(inputs)
+        else:
+            # Once a function uses autograd, TorchScript saves tensors for it even in the checks.
+            recording, inference = leave_inference_mode()
+            torch.set_grad_enabled(recording)
+            outputs = self._predict(normal_copies(inputs))
+            outputs = {name: values.detach() for name, values in outputs.items()}
+            restore_modes(recording, inference)
+            return outputs
+
+    def _predict(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         batch = self._checked(inputs)
         edges = batch["edge_index"][1].argsort(stable=True)
         if self.cutoff > 0:  # a simulation's neighbour list may reach further
@@ -75,8 +88,6 @@ class Exported(nn.Module):
                 raise ValueError(self.stripped_message)
 
         per_graph, per_atom = self.model(batch)
-        if self.model.derivatives is not None:
-            per_graph, per_atom = per_graph.detach(), per_atom.detach()
         return self.outputs(per_graph, per_atom)
 
     def _checked(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:

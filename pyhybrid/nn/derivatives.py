@@ -8,6 +8,22 @@ from pyhybrid.nn.profile import Profile, column_names
 VOIGT = [0, 4, 8, 5, 2, 1]  # xx, yy, zz, yz, xz and xy in a flat 3 x 3 matrix
 
 
+def leave_inference_mode() -> tuple[bool, bool]:
+    """Turns gradients on. Returns the modes to restore: TorchScript has no such context manager."""
+    recording = torch.is_grad_enabled()
+    return recording, torch.ops.pyhybrid.set_inference_mode(False)
+
+
+def restore_modes(recording: bool, inference: bool) -> None:
+    torch.ops.pyhybrid.set_inference_mode(inference)
+    torch.set_grad_enabled(recording)
+
+
+def normal_copies(batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Autograd cannot keep a tensor that was made in inference mode."""
+    return {name: values.detach().clone() for name, values in batch.items()}
+
+
 class Derivatives(nn.Module):
     """Appends the stress [G, 6] and the forces [N, 3] to the heads' outputs, as ASE defines them.
 

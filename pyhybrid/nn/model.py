@@ -3,14 +3,13 @@
 import dataclasses
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from pyhybrid.config import ModelConfig
 from pyhybrid.nn.block import Block
 from pyhybrid.nn.choices import resolve_model
 from pyhybrid.nn.convs import CONVS
-from pyhybrid.nn.derivatives import Derivatives
+from pyhybrid.nn.derivatives import Derivatives, leave_inference_mode, normal_copies, restore_modes
 from pyhybrid.nn.edges import EdgeEmbedding
 from pyhybrid.nn.features import Features
 from pyhybrid.nn.heads import Heads
@@ -57,16 +56,14 @@ class Model(nn.Module):
         if self.derivatives is None:
             return self._network(batch)
         else:  # TorchScript compiles only the branch that applies
-            recording = torch.is_grad_enabled()
-            inference = torch.ops.pyhybrid.set_inference_mode(False)  # turns gradients on
-            if not recording:  # autograd cannot keep a tensor that was made in inference mode
-                batch = {name: values.detach().clone() for name, values in batch.items()}
+            recording, inference = leave_inference_mode()
+            if not recording:
+                batch = normal_copies(batch)
             if not batch["edge_vector"].requires_grad:
                 set_edge_vectors(batch, batch["edge_vector"].requires_grad_())
             per_graph, per_atom = self._network(batch)
             per_graph, per_atom = self.derivatives(per_graph, per_atom, batch, recording)
-            torch.ops.pyhybrid.set_inference_mode(inference)
-            torch.set_grad_enabled(recording)
+            restore_modes(recording, inference)
             return (per_graph, per_atom) if recording else (per_graph.detach(), per_atom.detach())
 
     def _network(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:

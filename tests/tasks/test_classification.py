@@ -39,7 +39,9 @@ def mixed(fit):
         "oxygen",
         {"name": "code", "kind": "multiclass"},
     ]
-    return fit(data, targets=targets, hidden=24, epochs=15, batch_size=4, training={"learning_rate": 0.01})
+    return fit(
+        data, targets=targets, hidden=24, epochs=15, batch_size=4, training={"learning_rate": 0.01}
+    )
 
 
 def test_kinds_are_inferred_and_counts_stay_numbers(mixed):
