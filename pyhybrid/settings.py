@@ -60,7 +60,7 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """{"model": {"hidden": 8}} as {"model.hidden": 8}; so too {"hidden": 8}."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         name = f"{prefix}{key}"
         if name in _sections() and isinstance(value, Mapping | None):

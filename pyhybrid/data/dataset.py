@@ -20,6 +20,7 @@ from pyhybrid.data.shards import StoredBlock, read_shards
 from pyhybrid.data.splits import SPLIT_COLUMN, make_splits, split_of
 from pyhybrid.data.targets import Wanted, choose_columns
 from pyhybrid.errors import InputError
+from pyhybrid.tasks import TASKS
 from pyhybrid.tasks.base import Labels
 from pyhybrid.tasks.column import Column
 
@@ -136,7 +137,8 @@ def _column(
     blocks: Sequence[StoredBlock], manifest: Manifest, name: str, record_of: dict[Level, np.ndarray]
 ) -> Column:
     level, width = manifest.labels[name].level, manifest.labels[name].width
-    values, texts, start = np.full((len(record_of[level]), width), np.nan), {}, 0
+    values, start = np.full((len(record_of[level]), width), np.nan), 0
+    texts: dict[int, str] = {}
     for block in blocks:
         if label := block.labels.get(name):
             values[start : start + len(label.values)] = label.values
@@ -156,7 +158,7 @@ def _side_by_side(targets: list[Labels], kept: np.ndarray) -> tuple[np.ndarray, 
 def _check_cells(source: str, dataset: Dataset) -> None:
     """A structure with no cell has no stress; files often give it zeros."""
     for labels in dataset.targets:
-        if labels.config.kind == "stress":
+        if TASKS[labels.config.kind].needs_cell:
             if not dataset.graphs.periodic:
                 raise InputError(f"{source}: {labels.config.name!r} needs periodic structures")
             labels.values[np.linalg.det(dataset.graphs.columns["cell"]) == 0] = np.nan

@@ -23,8 +23,10 @@ def element_descriptors() -> list[list[float]]:
     phases = fetch_table("phasetransitions").groupby("atomic_number")
     ionisation = fetch_table("ionizationenergies").query("ion_charge == 0")
     valence = [
-        ElectronicConfiguration(row.electronic_configuration).nvalence(row.block, row.period)
-        for row in elements.itertuples()
+        ElectronicConfiguration(row["electronic_configuration"]).nvalence(
+            row["block"], row["period"]
+        )
+        for row in elements.to_dict("records")
     ]
     table = pd.DataFrame(
         {

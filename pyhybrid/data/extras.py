@@ -24,7 +24,8 @@ def add_extras(
     graphs: Graphs, extras: Extras, labels: Mapping[str, Label]
 ) -> tuple[Graphs, dict[int, str]]:
     """The graphs with those fields; and by graph, why it lacks an input."""
-    columns, causes = {}, {}
+    columns = {}
+    causes: dict[int, str] = {}
     for holder, widths in extras.items():
         level, parts = field(holder).level, []
         for name, width in widths.items():

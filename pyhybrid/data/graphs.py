@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from pyhybrid import _native
+from pyhybrid._native import gather_rows, join_graphs
 from pyhybrid.data.fields import LAYOUT_FIELDS, Batch, Layout, Level, field
 
 
@@ -68,7 +68,7 @@ class Graphs:
 
     def batch(self, indices: ArrayLike) -> Batch:
         indices = np.asarray(indices)
-        ptr, edge_index = _native.join_graphs(
+        ptr, edge_index = join_graphs(
             self.edges, self.offsets["node"], self.offsets["edge"], indices
         )
         arrays = {"ptr": ptr, "edge_index": edge_index, **self._gather(indices)}
@@ -92,7 +92,7 @@ class Graphs:
             start = stop
 
     def subset(self, indices: np.ndarray) -> "Graphs":
-        edges = _native.gather_rows(self.edges, self.offsets["edge"], indices)
+        edges = gather_rows(self.edges, self.offsets["edge"], indices)
         return Graphs(
             self.node_counts[indices], self.edge_counts[indices], edges, self._gather(indices)
         )
@@ -106,7 +106,7 @@ class Graphs:
 
     def _gather(self, indices: np.ndarray) -> dict[str, np.ndarray]:
         return {
-            name: _native.gather_rows(values, self.offsets[field(name).level], indices)
+            name: gather_rows(values, self.offsets[field(name).level], indices)
             for name, values in self.columns.items()
         }
 

@@ -26,7 +26,8 @@ def read_targets(
     """The targets in the order of the model's outputs; and by record, why a cell is unusable."""
     check_kinds(targets)
     kinds = [_kind(target, column) for target, column in zip(targets, columns, strict=True)]
-    read, causes = [], {}
+    read = []
+    causes: dict[int, str] = {}
     for target, column, kind in zip(targets, columns, kinds, strict=True):
         if not len(column.numbers) and not column.texts:
             raise InputError(f"{column.source}: target {column.name!r} has no values")
@@ -40,8 +41,9 @@ def read_targets(
             )
         if target.sum_to is not None and not (kind == "regression" and column.per_atom):
             raise InputError(f"{column.name!r} has a `sum_to`, but is not a number per atom")
-        in_words = TASKS[kind].reads_text and (kind != "binary" or not _mostly_numbers(column))
-        if not in_words:
+        if target.derivative_of and not TASKS[kind].derivative:
+            raise InputError(f"{column.name!r} has a `derivative_of`, but is not forces or stress")
+        if not TASKS[kind].reads_text(column):
             causes |= _unusable_cells(column)
             column = dataclasses.replace(column, texts={})
         weight = target.weight or TASKS[kind].default_weight
@@ -58,17 +60,13 @@ def _kind(target: TargetConfig, column: Column) -> str:
     return next(kind for kind, task in TASKS.items() if task.claims(column))
 
 
-def _mostly_numbers(column: Column) -> bool:
-    return len(column.texts) <= np.isfinite(column.values).sum()
-
-
 def _unusable_cells(column: Column) -> dict[int, str]:
     """Raises where skipping would hide a misreading."""
     for row, text in column.texts.items():
         if may_be_grouped(text):
             advice = "write numbers with a decimal point and no thousands separator"
             raise column.error(row, f", which is ambiguous; {advice}")
-    if not _mostly_numbers(column):
+    if column.mostly_text:
         advice = "if these are classes, set `kind: multiclass`"
         raise column.error(min(column.texts), f", and the column is mostly text; {advice}")
     rows = [*column.texts, *np.flatnonzero(np.isinf(column.values).any(1))]

@@ -22,12 +22,21 @@ class Parts(NamedTuple):
     per_node: dict[str, bool]  # For those attributes whose level the object states.
 
 
+def as_list(items: Any) -> list[Any]:
+    """Of one item, of any iterable of them, or of a PyG `Batch`."""
+    if hasattr(items, "to_data_list"):
+        return items.to_data_list()
+    return [items] if is_one_item(items) else list(items)
+
+
 def is_one_item(value: Any) -> bool:
+    if hasattr(value, "to_data_list") or hasattr(value, "iloc"):  # PyG's batches; pandas
+        return False
     markers = ("positions", "adj", "to_dict")
     return (
         isinstance(value, str)
         or not (isinstance(value, Iterable) or hasattr(value, "__getitem__"))
-        or (any(hasattr(type(value), name) for name in markers) and not hasattr(value, "iloc"))
+        or any(hasattr(type(value), name) for name in markers)
     )
 
 

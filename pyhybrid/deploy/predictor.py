@@ -17,7 +17,7 @@ from pyhybrid.data.blocks import BLOCK_RECORDS, build_block
 from pyhybrid.data.extras import add_extras
 from pyhybrid.data.items import records_of, set_attribute
 from pyhybrid.data.labels import read_named
-from pyhybrid.data.objects import is_one_item
+from pyhybrid.data.objects import as_list, is_one_item
 from pyhybrid.deploy.domain import out_of_domain
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.nn import Model, Outputs, Target
@@ -62,7 +62,7 @@ class Predictor:
         An item that cannot be used raises `InputError`.
         """
         profile, single = self.model.profile, is_one_item(items)
-        values = [items] if single else list(items)
+        values = as_list(items)
         given = {
             name: self._per_item(name, [entry] if single and np.ndim(entry) else entry, len(values))
             for name, entry in (inputs or {}).items()

@@ -50,9 +50,9 @@ class Inputs(nn.Module):
         graph_of_node = torch.repeat_interleave(ptr.diff(), output_size=numbers.size(0))
         batch["graph_of_node"] = graph_of_node
         for encoder in self.encoders:
-            name = "node_" + encoder.key
+            name = f"node_{encoder.key}"
             if name not in batch:
-                batch[name], batch["edge_" + encoder.key] = encoder(
+                batch[name], batch[f"edge_{encoder.key}"] = encoder(
                     batch["edge_index"], ptr, numbers.size(0)
                 )
             if encoder.signed and self.training:

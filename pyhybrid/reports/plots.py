@@ -1,6 +1,7 @@
 """Learning curves and grids of panels. Figures are drawn without pyplot, so no screen is needed."""
 
 import math
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def plot_panels(path: Path, panels: Mapping[str, Callable[[Axes], None]]) -> Non
     for position, (name, draw) in enumerate(shown, 1):
         axes = figure.add_subplot(rows, columns, position)
         draw(axes)
-        axes.set_title(f"{name} (test set)", parse_math=False)
+        axes.set_title(textwrap.fill(f"{name} (test set)", 36), parse_math=False)
     _save(figure, path)
 
 

@@ -38,7 +38,7 @@ class Task(abc.ABC):
     """
 
     label_width = 1
-    reads_text = False  # If not, a record with text in place of a number is skipped.
+    needs_cell = False
     derivative = False  # Whether it is a derivative of an energy, with no head of its own.
     default_weight = 1.0
     averaged: tuple[str, ...] = ()  # The figures whose mean over targets is reported.
@@ -66,6 +66,10 @@ class Task(abc.ABC):
 
     @abc.abstractmethod
     def describe(self, target: Target) -> str: ...
+
+    def reads_text(self, column: Column) -> bool:
+        """If not, a record with text in place of a number is skipped."""
+        return False
 
     def components(self, target: Target) -> Sequence[int | str]:
         """The names of a prediction's columns, if it has several."""

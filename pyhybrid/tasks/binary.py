@@ -19,15 +19,17 @@ _POSITIVE_WORDS = {"true", "t", "yes", "y", "active", "positive", "pos", "toxic"
 
 
 class Binary(Task):
-    reads_text = True
     averaged = ("ap", "auroc", "accuracy")
     plots: ClassVar = {"roc": draw_roc, "precision_recall": draw_precision_recall}
 
     def claims(self, column: Column) -> bool:
         return column.numbers.tolist() == [0, 1] or len(column.words) == 2
 
+    def reads_text(self, column: Column) -> bool:
+        return column.mostly_text
+
     def read(self, config: TargetConfig, column: Column) -> Labels:
-        if len(column.numbers) and set(column.numbers) <= {0, 1}:
+        if not column.texts and set(column.numbers) <= {0, 1}:
             return Labels(config, column.per_atom, column.values, [0, 1])
         codes, classes = column.as_classes()
         if len(classes) != 2:

@@ -27,6 +27,10 @@ class Column:
         return bool(len(self.numbers) and (self.numbers % 1 == 0).all())
 
     @property
+    def mostly_text(self) -> bool:
+        return bool(len(self.texts) > np.isfinite(self.values).sum())
+
+    @property
     def words(self) -> set[str]:
         """The distinct texts, if they look like classes and not like ids or misread numbers."""
         distinct = set(self.texts.values())

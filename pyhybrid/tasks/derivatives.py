@@ -44,7 +44,7 @@ class Derivative(Regression):
 
 class Forces(Derivative):
     label_width, axes = 3, ("x", "y", "z")
-    default_weight = 1.0
+    default_weight = 4.0
 
     def claims(self, column: Column) -> bool:
         return column.values.shape[1] == 3 and "force" in column.name.lower()
@@ -57,12 +57,14 @@ class Forces(Derivative):
 
 class Stress(Derivative):
     label_width, axes = 6, ("xx", "yy", "zz", "yz", "xz", "xy")
-    reads_text = True
-    default_weight = 0.25
+    needs_cell = True
 
     def claims(self, column: Column) -> bool:
         named = "stress" in column.name.lower()
         return named and any(len(_entries(text)) in (6, 9) for text in column.texts.values())
+
+    def reads_text(self, column: Column) -> bool:
+        return True
 
     def read(self, config: TargetConfig, column: Column) -> Labels:
         values = np.full((len(column.values), 6), np.nan)

@@ -21,11 +21,13 @@ _CLASS_NAME = re.compile(r"(.*[\W_])?(class|category)", re.IGNORECASE)
 
 
 class Multiclass(Task):
-    reads_text = True
     plots: ClassVar = {"confusion": draw_confusion}
 
     def claims(self, column: Column) -> bool:
         return len(column.words) > 2 or (column.whole and bool(_CLASS_NAME.fullmatch(column.name)))
+
+    def reads_text(self, column: Column) -> bool:
+        return True
 
     def read(self, config: TargetConfig, column: Column) -> Labels:
         codes, classes = column.as_classes()

@@ -39,7 +39,7 @@ class Loss:
             labels = _ranges([TASKS[target.kind].label_width for target in targets])
             alike: dict[tuple[str, str, int], list[tuple[Target, range, range]]] = {}
             for target, of_outputs, of_labels in zip(targets, outputs, labels, strict=True):
-                loss = given.get(target.name, TargetConfig("")).loss or config.training.loss
+                loss: str = given.get(target.name, TargetConfig("")).loss or config.training.loss
                 key = target.kind, loss, target.width
                 alike.setdefault(key, []).append((target, of_outputs, of_labels))
             first = len(columns)

@@ -17,6 +17,7 @@ from pyhybrid.data import Dataset, cached_store, load_dataset, write_table
 from pyhybrid.data.blocks import Source
 from pyhybrid.data.items import Items, records_of
 from pyhybrid.data.kinds import check_kinds
+from pyhybrid.data.objects import as_list
 from pyhybrid.data.readers import reader_for
 from pyhybrid.data.targets import Wanted
 from pyhybrid.files import write_atomically
@@ -77,7 +78,9 @@ def _prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]
     resolve_model(config.model, geometric=True, periodic=False)
     check_kinds(config.targets)
     targets: Wanted = config.targets
-    source: Source = Path(str(config.data)) if items is None else Items.of(records_of(items))
+    source: Source = Path(str(config.data))
+    if items is not None:
+        source = Items.of(records_of(as_list(items)))
     if isinstance(source, Items):
         resolve_model(config.model, source.geometric, periodic=False)
         targets = targets or source.default_targets()

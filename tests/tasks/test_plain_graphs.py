@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from ase import Atoms
-from torch_geometric.data import Data
+from torch_geometric.data import Batch, Data
 
 import pyhybrid
 from pyhybrid.data.blocks import build_block
@@ -40,6 +40,7 @@ def test_edge_features_alone_suffice(of_edges, script):
     predictor = pyhybrid.load(run)
     predicted = predictor.predict(graphs)
     assert predicted["y"].tolist() == [0, 1, 2]
+    assert predictor.predict(Batch.from_data_list(graphs))["y"].tolist() == [0, 1, 2]
     block = build_block(records_of(graphs), False, 0, predictor.model.profile.layout)
     exported = script(run)(block.graphs.batch(range(3)))
     np.testing.assert_allclose(exported["y"], predicted["y_probability"], atol=1e-6)
