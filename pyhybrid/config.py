@@ -84,7 +84,12 @@ class TrainingConfig:
         "Graphs per step, over all ranks together. By default 64, or for forces about 128 atoms.",
         ge=1,
     )
-    learning_rate: float = setting(2e-3, "AdamW's peak rate.", gt=0)
+    learning_rate: float | None = setting(
+        None,
+        "AdamW's peak rate. By default 0.002, or 0.0005 if all targets are binary.",
+        gt=0,
+        allow_inf_nan=False,
+    )
     weight_decay: float = setting(0.01, "AdamW's decay.", ge=0)
     loss: Literal["mae", "mse", "huber"] = setting("mae", "For standardised numeric targets.")
     gradient_clip: float = setting(1.0, "The largest gradient norm.", gt=0)

@@ -41,6 +41,8 @@ class Task(abc.ABC):
     needs_cell = False
     derivative = False  # Whether it is a derivative of an energy, with no head of its own.
     default_weight = 1.0
+    learning_rate = 2e-3  # The default is the highest among a run's targets.
+    pooled = False  # Whether the loss is a mean over all labels of such targets, not over targets.
     averaged: tuple[str, ...] = ()  # The figures whose mean over targets is reported.
     # By file name, what draws a panel as `draw(axes, target, labels, predicted)`.
     plots: ClassVar[Mapping[str, Callable[..., None]]]

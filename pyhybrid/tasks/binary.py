@@ -19,6 +19,8 @@ _POSITIVE_WORDS = {"true", "t", "yes", "y", "active", "positive", "pos", "toxic"
 
 
 class Binary(Task):
+    learning_rate = 5e-4  # At the usual rate, rare positives teach little beyond their share.
+    pooled = True  # Else the one label that a sparse target has in a batch would swamp the step.
     averaged = ("ap", "auroc", "accuracy")
     plots: ClassVar = {"roc": draw_roc, "precision_recall": draw_precision_recall}
 

@@ -19,6 +19,7 @@ from pyhybrid.config import Config
 from pyhybrid.data import Dataset, write_table
 from pyhybrid.errors import InputError
 from pyhybrid.log import log
+from pyhybrid.tasks import TASKS
 from pyhybrid.training.trainer import Trainer
 
 _COOL_DOWN_SHARE = 0.5
@@ -35,12 +36,18 @@ def batch_size(config: Config, dataset: Dataset) -> int:
     return min(math.ceil(_ATOMS_PER_BATCH_OF_FORCES / atoms), _GRAPHS_PER_BATCH)
 
 
+def peak_rate(config: Config, dataset: Dataset) -> float:
+    by_kind = (TASKS[labels.config.kind].learning_rate for labels in dataset.targets)
+    return config.training.learning_rate or max(by_kind)
+
+
 class Loop:
     def __init__(self, trainer: Trainer, dataset: Dataset, config: Config, folder: Path) -> None:
         self.trainer, self.splits, self.folder = trainer, dataset.splits, folder
         self.config, self.seed = config.training, config.seed
         self.fingerprint = dataset.fingerprint
         self.steps_per_epoch = math.ceil(len(self.splits["train"]) / batch_size(config, dataset))
+        self.peak_rate = peak_rate(config, dataset)
         self.cool_down_start = int(self.config.epochs * (1 - _COOL_DOWN_SHARE))
         self.history: list[dict[str, float]] = []
         self.best: dict[str, Any] = {}  # the model, as of `best_epoch`
@@ -109,7 +116,7 @@ class Loop:
         warm_up = (step + 1) / min(self.steps_per_epoch, _MOST_WARM_UP_STEPS)
         epochs_left = self.config.epochs - step / self.steps_per_epoch
         cool_down = epochs_left / (self.config.epochs - self.cool_down_start)
-        return self.config.learning_rate * min(1, warm_up) * min(1, cool_down)
+        return self.peak_rate * min(1, warm_up) * min(1, cool_down)
 
     def _state(self) -> dict[str, Any]:
         optimiser = self.trainer.optimiser.state()

@@ -58,10 +58,19 @@ class Loss:
         self.columns = np.array(columns)
         self.weights = torch.tensor(weights, dtype=torch.float64) / sum(weights)
 
+    def label_counts(self, by_column: np.ndarray) -> np.ndarray:
+        """From each graph's number of labels by column, to what it adds to `counts`."""
+        counts = by_column.take(self.columns, 1).astype(np.float32)
+        ends = np.cumsum([len(group.spreads) for group in self.groups])
+        for group, part in zip(self.groups, np.split(counts, ends, 1), strict=False):
+            if group.task.pooled:
+                part[:] = part.mean(1, keepdims=True)
+        return counts
+
     def __call__(
         self, predictions: Sequence[Tensor], labels: Sequence[Tensor], counts: Tensor
     ) -> Tensor:
-        """`counts` is the number of labels in each of `columns`, over all ranks."""
+        """`counts` is the sum of `label_counts` over the batch, on all ranks."""
         sums = []
         for group in self.groups:
             outputs, known = predictions[group.level], labels[group.level]

@@ -26,7 +26,7 @@ from pyhybrid.nn import Model, graph_encoders, resolve_model
 from pyhybrid.settings import to_yaml
 from pyhybrid.training.description import describe
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
-from pyhybrid.training.loop import Loop, batch_size
+from pyhybrid.training.loop import Loop, batch_size, peak_rate
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.trainer import Trainer
@@ -101,7 +101,11 @@ def _resolve(config: Config, dataset: Dataset, data: Path) -> Config:
         model=resolve_model(
             config.model, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
         ),
-        training=dataclasses.replace(config.training, batch_size=batch_size(config, dataset)),
+        training=dataclasses.replace(
+            config.training,
+            batch_size=batch_size(config, dataset),
+            learning_rate=peak_rate(config, dataset),
+        ),
     )
 
 

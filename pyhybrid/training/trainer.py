@@ -26,7 +26,7 @@ class Trainer:
         )
         per_graph, per_atom = (~np.isnan(graphs.columns[name]) for name in LABELS)
         atom_counts = np.add.reduceat(per_atom, graphs.offsets["node"][:-1], dtype=np.int32)
-        self.label_counts = np.hstack([per_graph, atom_counts]).take(self.loss.columns, 1)
+        self.label_counts = self.loss.label_counts(np.hstack([per_graph, atom_counts]))
         # For forces the edge vectors require a gradient too, which training has no use for.
         self.learnt = self.optimiser.parameters if model.profile.differentiated else None
 
@@ -63,7 +63,7 @@ class Trainer:
         return self.loss(self.predict(indices), self.labels(indices), self._counts(indices)).item()
 
     def _counts(self, indices: np.ndarray) -> Tensor:
-        return torch.from_numpy(self.label_counts[indices].sum(0))
+        return torch.from_numpy(self.label_counts[indices].sum(0, np.float64))
 
     def _share(self, indices: np.ndarray) -> np.ndarray:
         """Graphs are dealt out in order of size, which gives the ranks about equal work."""

@@ -77,7 +77,7 @@ def test_the_loss_is_the_weighted_mean_over_labels_that_exist(mixed):
     loss = Loss(profile, Config(targets=(TargetConfig("carbons", 3, loss="mse"),)))
     outputs = torch.randn(2, 8, dtype=torch.float64, requires_grad=True)
     labels = torch.tensor([[2, 5, 1, np.nan], [0, np.nan, 0, np.nan]], dtype=torch.float64)
-    counts = (~labels.isnan()).sum(0)[loss.columns]
+    counts = torch.from_numpy(loss.label_counts(~labels.isnan().numpy()).sum(0))
     found = loss([outputs, None], [labels, None], counts)
     functional = torch.nn.functional
     expected = (
@@ -110,6 +110,8 @@ def test_a_table_of_flags_is_one_sparse_multi_label_task(fit, capsys):
     assert test["a"]["ap"] == average_precision_score(*pairs)
     assert mean["ap"] == pytest.approx((test["a"]["ap"] + test["b"]["ap"]) / 2)
     assert (mean["left_out"], test["rare"]["auroc"]) == (["rare", "never"], None)
+    loss = Loss(pyhybrid.load(run).model.profile, run.config)
+    assert loss.label_counts(np.array([[1, 0, 1, 1]])).tolist() == [[0.75] * 4]
     assert "fewer than two classes in the test set: rare, never" in capsys.readouterr().out
 
 
