@@ -36,7 +36,7 @@ def derivatives(function, arguments, dtype=torch.float64, order=2, only=None):
     results = list(latest)
     for step in range(order):
         # Squares make each cotangent depend on the inputs, as a loss on forces does.
-        projection = sum(
+        projection = 0 * inputs[0].sum() + sum(
             (t * torch.arange(t.numel()).cos().view(t.shape) + 0.01 * t.square()).sum()
             for t in latest
         )
@@ -60,7 +60,7 @@ def test_values_and_two_derivatives_match_the_reference(case, nodes, width, seed
     assert_all_close(derivatives(case.operator, arguments), derivatives(case.reference, arguments))
 
 
-@pytest.mark.parametrize("width", [6, 16, 45])
+@pytest.mark.parametrize("width", [6, 7, 16, 45])
 def test_float32_is_about_as_exact_as_plain_torch(case, width):
     arguments = [a.float() if is_real(a) else a for a in arguments_of(case, 150, width)]
     exact = derivatives(case.reference, arguments)
@@ -129,6 +129,8 @@ def test_bad_arguments_raise(case):
             argument.half(),
             argument[:, 1:] if argument.dim() == 4 else argument[..., 1:],
         ]
+        if case is CASES["silu"]:  # any shape is right
+            faults.pop()
         if not is_real(argument):
             faults = [*faults[:2], argument - 99, argument + 99]
         for fault in faults:

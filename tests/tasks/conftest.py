@@ -16,9 +16,7 @@ def fit(tmp_path_factory):
             (folder / f"{name}.csv").write_text(data)
             data = folder / f"{name}.csv"
         defaults = {"out": folder / name, "scheme": 1, "layers": 1, "hidden": 8, "epochs": 1}
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
-            return pyhybrid.fit(data=data, **defaults | settings)
+        return pyhybrid.fit(data=data, **defaults | settings)
 
     return fit
 
