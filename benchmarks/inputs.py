@@ -33,27 +33,32 @@ def molecule_smiles(count: int) -> list[str]:
 
 def benchmark_dataset(name: str, model: ModelConfig) -> Dataset:
     """`zinc` and `qm9` are molecules, as bond and radius graphs. `tmqm` has complexes of about 66
-    atoms with 26 neighbours each, and `clouds` 200 random points with 31."""
+    atoms with 26 neighbours each, and `clouds` 200 random points with 31. `ethanol` and
+    `pushed clouds` have forces."""
     encoders = functools.partial(graph_encoders, model)
     with tempfile.TemporaryDirectory() as folder:
-        if name == "clouds":
-            path, target = Path(folder, "clouds.xyz"), "size"
+        if name.endswith("clouds"):
+            path, target = Path(folder, "clouds.xyz"), "size" if name == "clouds" else "size forces"
             ase.io.write(path, [_cloud(seed) for seed in range(32)])
         elif name == "qm9":
             path, target = SAMPLE_PATH, "g298"
+        elif name == "ethanol":
+            path, target = data_file("forces/ethanol_train.xyz.gz"), "energy forces"
         elif name == "zinc":
             path, target = data_file("zinc/zinc12k.csv.gz"), "penalized_logp"
         else:
             path, target = data_file("tmqm/tmQM_X1.xyz.gz"), "MND"
         store = cached_store(path, InputConfig(), encoders)
-    return load_dataset(store, [target], encoders, InputConfig(), seed=0)
+    return load_dataset(store, target.split(), encoders, InputConfig(), seed=0)
 
 
 def _cloud(seed: int) -> ase.Atoms:
     positions, adjacency = point_cloud(200, 31, seed)
     radius = np.linalg.norm(positions[:, None] - positions, axis=-1)[adjacency].max()
     positions *= 0.999 * InputConfig.cutoff / radius
-    return ase.Atoms("C80H100O20", positions, info={"size": positions.std()})
+    atoms = ase.Atoms("C80H100O20", positions, info={"size": positions.std()})
+    atoms.arrays["forces"] = positions.mean(0) - positions
+    return atoms
 
 
 def bond_adjacency(smiles: str) -> np.ndarray:

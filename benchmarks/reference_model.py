@@ -41,7 +41,7 @@ class ReferenceBlock(nn.Module):
 
 
 class ReferenceModel(nn.Module):
-    """For one graph target that is a sum over atoms."""
+    """For one graph target that is a sum over atoms, and its forces."""
 
     def __init__(self, ours: Model, attend: Callable[..., Tensor] = padded_products) -> None:
         super().__init__()
@@ -49,6 +49,9 @@ class ReferenceModel(nn.Module):
         (self.target,) = ours.profile.graph_targets
         self.cutoff, self.basis_size = ours.profile.cutoff, ours.edge_embedding.basis_size
         self.conv = config.conv
+        (self.length_mean,), (self.length_deviation,) = ours.profile.moments.get(
+            "edge_length", ([0], [1])
+        )
         self.node_embedding = plain(ours.node_embedding)
         self.edge_embedding = plain(projection) if projection else nn.Identity()
         self.blocks = nn.ModuleList(
@@ -59,7 +62,9 @@ class ReferenceModel(nn.Module):
     def collate(self, ours: Model, batch: Batch) -> dict[str, Any]:
         """Everything that needs no weights, which a user can compute before training."""
         batch = ours.inputs(batch)
-        references = torch.tensor(self.target.references, dtype=torch.float64)
+        references = (
+            torch.tensor(self.target.references, dtype=torch.float64) + self.target.offsets[0]
+        )
         collated = {
             "nodes": ours.node_features(batch)[:, :-1].contiguous(),
             "edges": ours.edge_embedding.features(batch)[:, :-1].contiguous(),
@@ -75,6 +80,22 @@ class ReferenceModel(nn.Module):
         if self.conv == "dimenet":
             geometry["triplets"] = triplet_basis(batch["edge_index"], vectors, self.cutoff)
         return collated | {"geometry": geometry}
+
+    def energies_and_forces(
+        self, batch: dict[str, Any], positions: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """For structures without a cell or encodings, whose one edge feature is the length."""
+        positions = positions.detach().requires_grad_()
+        senders, receivers = batch["edge_index"]
+        vectors = (
+            positions.index_select(0, senders) - positions.index_select(0, receivers)
+        ).float()
+        geometry = edge_geometry(vectors, self.cutoff, self.basis_size)
+        lengths = (
+            geometry["reach"][:, None] * self.cutoff - self.length_mean
+        ) / self.length_deviation
+        energies = self(batch | {"geometry": geometry, "edges": lengths})
+        return energies, -torch.autograd.grad(energies.sum(), positions, create_graph=True)[0]
 
     def forward(self, batch: dict[str, Any]) -> Tensor:
         x, state = self.node_embedding(batch["nodes"]), None

@@ -30,7 +30,7 @@ class Case:
     graphs: int
     model: ModelConfig
     cores: int
-    targets: tuple[float, float]  # against eager and compiled
+    targets: tuple[float, ...]  # against eager, and compiled, which cannot train on forces
     memory_target: float = 0
 
 
@@ -39,12 +39,15 @@ CASES = [
     Case("zinc", 128, ModelConfig(4, "pna", 4, 48, heads=8), 1, (5, 2.5)),
     Case("tmqm", 40, ModelConfig(2, "painn", 3, 64), 2, (10, 3), 4),
     Case("tmqm", 40, ModelConfig(4, "painn", 3, 64, heads=4), 2, (10, 3), 4),
+    Case("ethanol", 128, ModelConfig(2, "painn", 3, 64), 2, (3,)),
+    Case("pushed clouds", 12, ModelConfig(2, "painn", 3, 64), 2, (3,)),
 ]
 
 
 def trainer_for(case: Case) -> Trainer:
     dataset = benchmark_dataset(case.data, case.model)
-    model_config = resolve_model(case.model, dataset.graphs.geometric, dataset.graphs.periodic)
+    forces = bool(dataset.atom_targets)
+    model_config = resolve_model(case.model, dataset.graphs.geometric, False, forces)
     config = Config(targets=(TargetConfig(dataset.graph_targets[0], readout="sum"),))
     torch.manual_seed(0)
     model = Model(model_config, measure_profile(dataset, model_config, config.targets))
@@ -62,9 +65,22 @@ def baseline_step(
     difference = forward(collated) - trainer.model(batch)[0][:, 0]
     assert difference.abs().max() < 1e-3 * spread, "the two models differ"
 
+    def loss() -> torch.Tensor:
+        if not trainer.model.profile.differentiated:
+            return (forward(collated) - labels).abs().mean()
+        energies, forces = model.energies_and_forces(collated, batch["positions"])
+        return (energies - labels).abs().mean() + (forces - batch["atom_labels"]).abs().mean()
+
+    if trainer.model.profile.differentiated:
+        ours, theirs = (
+            trainer.model(batch)[1],
+            model.energies_and_forces(collated, batch["positions"])[1],
+        )
+        assert (ours - theirs).norm() < 1e-3 * theirs.norm(), "the two models' forces differ"
+
     def step() -> None:
         optimiser.zero_grad()
-        ((forward(collated) - labels).abs().mean() / spread).backward()
+        (loss() / spread).backward(inputs=list(model.parameters()))
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
         optimiser.step()
 
@@ -77,7 +93,8 @@ def compare(case: Case) -> Iterator[Comparison]:
     routes = list(ROUTES) if model.attention else ["padded products"]
     eager = {route: baseline_step(trainer, indices, route, False) for route in routes}
     # A graph's size would be baked into the compiled code of the route that loops over graphs.
-    compiled = {r: baseline_step(trainer, indices, r, True) for r in routes if "padded" in r}
+    routes = [route for route in routes if "padded" in route and len(case.targets) > 1]
+    compiled = {route: baseline_step(trainer, indices, route, True) for route in routes}
     ours = functools.partial(trainer.step, indices, RATE)
     seconds = time_in_turns(
         {"ours": ours, **eager, **{f"compiled {route}": step for route, step in compiled.items()}}
@@ -87,15 +104,17 @@ def compare(case: Case) -> Iterator[Comparison]:
         c[indices].sum() for c in (trainer.graphs.node_counts, trainer.graphs.edge_counts)
     )
     work = (
-        f"{model.conv} {model.layers} x {model.hidden}{' with attention' * model.attention}, "
+        f"{model.conv} {model.layers} x {model.hidden}{' with attention' * model.attention}"
+        f"{' on forces' * trainer.model.profile.differentiated}, "
         f"{atoms:,} atoms, {edges:,} edges, {'one core' if case.cores == 1 else 'two cores'}"
     )
     best_eager = min(eager, key=seconds.__getitem__)
-    best_compiled = min(seconds[f"compiled {route}"] for route in compiled)
     yield Comparison(
         f"step, {work}", "eager", seconds[best_eager], seconds["ours"], case.targets[0]
     )
-    yield Comparison(f"step, {work}", "compiled", best_compiled, seconds["ours"], case.targets[1])
+    if compiled:
+        best = min(seconds[f"compiled {route}"] for route in compiled)
+        yield Comparison(f"step, {work}", "compiled", best, seconds["ours"], case.targets[1])
     if case.memory_target:
         peaks = peak_memory(eager[best_eager]), peak_memory(ours)
         yield Comparison(f"memory, {work}", "eager", *peaks, case.memory_target, unit="B")

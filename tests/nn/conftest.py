@@ -33,7 +33,8 @@ def build(tmp_path_factory):
         dataset = load_dataset(
             cached_store(files[kind], inputs, encoders), names, encoders, inputs, 0
         )
-        config = resolve_model(config, dataset.graphs.geometric, dataset.graphs.periodic)
+        graphs = dataset.graphs
+        config = resolve_model(config, graphs.geometric, graphs.periodic, "forces" in names)
         readouts = {"total": "sum", "level": "mean"}
         wanted = [TargetConfig(name, readout=readouts.get(name, "auto")) for name in names]
         torch.manual_seed(0)
