@@ -45,12 +45,14 @@ void predict(torch::jit::Module& model, const Batch& batch) {
     const c10::IValue targets = model.attr(per_atom ? "atom_targets" : "graph_targets");
     for (const c10::IValue& target : targets.toListRef()) {
       const at::Tensor tensor = predictions.at(target).toTensor();
-      const auto values = tensor.accessor<double, 1>();
+      // Forces, stress and the probabilities of classes have several columns.
+      const at::Tensor matrix = tensor.reshape({tensor.size(0), -1});
+      const auto values = matrix.accessor<double, 2>();
       for (int64_t graph = 0; graph < records.size(0); ++graph) {
         std::cout << records[graph] << '\t' << target.toStringRef();
         const int64_t end = per_atom ? ptr[graph + 1] : graph + 1;
         for (int64_t i = per_atom ? ptr[graph] : graph; i < end; ++i)
-          std::cout << '\t' << values[i];
+          for (int64_t j = 0; j < values.size(1); ++j) std::cout << '\t' << values[i][j];
         std::cout << '\n';
       }
     }
