@@ -21,7 +21,9 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS csrc/*/*_cpu.cpp)
 add_library(pyhybrid_ops SHARED ${operator_sources})
 target_link_libraries(pyhybrid_ops PRIVATE torch::cpu $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 target_precompile_headers(pyhybrid_ops PRIVATE csrc/torch/headers.h)
+# The glue is mostly torch's templates, which are slow to optimise and gain little by it.
 target_compile_options(pyhybrid_ops PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(csrc/torch/duals.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(pyhybrid_ops PROPERTIES INSTALL_RPATH "$ORIGIN/../torch/lib")
 
 # The kernels are compiled once per instruction set, and one is chosen at run time. Keep the

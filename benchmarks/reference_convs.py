@@ -175,15 +175,15 @@ class Dimenet(nn.Module):
         self.embedding = linear_from({"weight": weight, "bias": ours.embed_edges.bias})
 
         layers = {
-            "lin_rbf2": ours.gate[1],
-            "lin_rbf1": ours.gate[0],
-            "lin_sbf2": ours.angular[1],
+            "lin_rbf2": ours.gate.second,
+            "lin_rbf1": ours.gate.first,
+            "lin_sbf2": ours.angular.second,
             "lin_kj": ours.sent,
             "lin_ji": ours.own,
             "lin_down": ours.down,
             "lin_up": ours.up,
             "lin": ours.skip,
-            "lin_sbf1": {"weight": ours.angular[0].weight * scale},
+            "lin_sbf1": {"weight": ours.angular.first.weight * scale},
         }
         for name, residuals in (("before", [ours.before_skip]), ("after", ours.after_skip)):
             for i, residual in enumerate(residuals):

@@ -6,6 +6,21 @@ namespace {
 
 enum { kX, kWeight, kBias, kActivate };
 
+// Differentiating these takes two products, where the kernel on dual numbers would take nine.
+Tensor composed_gradient(const Call& call, Index position) {
+  const Tensor x = call[kX], grad = call.out;
+  const bool activate = call.arguments[kActivate].toBool();
+  const c10::IValue none;
+  if (position == kBias) return grad.sum(0);
+  if (position == kWeight)
+    return grad.t().mm(activate ? call_operator("silu", {x, none, none}).toTensor() : x);
+  const Tensor of_input =
+      call_operator("linear", {grad, call[kWeight].t(), none, false}).toTensor();
+  if (!activate) return of_input;
+  return call_operator("silu_backward", {of_input, x, none, none, std::vector<Index>{0}})
+      .toTensorVector()[0];
+}
+
 const bool kDefined = define({
     "linear",
     "Tensor x, Tensor weight, Tensor? bias, bool activate",
@@ -20,6 +35,7 @@ const bool kDefined = define({
       return {call.operand<T>(kX), call.operand<T>(kWeight), call.operand<T>(kBias),
               call.arguments[kActivate].toBool(), call.result<T>()};
     }),
+    composed_gradient,
 });
 
 }  // namespace

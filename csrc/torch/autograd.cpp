@@ -6,9 +6,9 @@
 // are tangents of the two passes run on the dual number x + uε, so no kernel needs a third pass.
 
 #include <ATen/core/dispatch/Dispatcher.h>
-#include <ATen/ops/complex.h>
-#include <ATen/ops/imag.h>
 #include <torch/csrc/autograd/custom_function.h>
+
+#include <map>
 
 #include "torch/operator.h"
 
@@ -19,20 +19,18 @@ using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 using torch::jit::Stack;
 
-c10::OperatorHandle find(const std::string& name) {
-  return c10::Dispatcher::singleton().findSchemaOrThrow(name.c_str(), "");
-}
+constexpr std::string_view kNamespace = "pyhybrid::";
 
-c10::IValue call(const std::string& name, Stack arguments) {
-  find(name).callBoxed(arguments);
-  return arguments.front();
+std::map<std::string, decltype(Operator::composed_gradient)>& composed_gradients() {
+  static std::map<std::string, decltype(Operator::composed_gradient)> by_name;
+  return by_name;
 }
 
 variable_list call_backward(const std::string& name, const Tensor& grad, Stack arguments,
                             const std::vector<Index>& wanted) {
   arguments.insert(arguments.begin(), grad);
   arguments.emplace_back(wanted);
-  return call(name, std::move(arguments)).toTensorVector();
+  return call_operator(name, std::move(arguments)).toTensorVector();
 }
 
 // A call as autograd saved it.
@@ -87,7 +85,7 @@ struct Recorded : torch::autograd::Function<Derivative> {
                                const Stack& arguments) {
     Saved::store(context, name, arguments);
     const at::AutoDispatchBelowADInplaceOrView below_autograd;
-    const c10::IValue result = call(name, arguments);
+    const c10::IValue result = call_operator(name, arguments);
     return result.isTensor() ? variable_list{result.toTensor()} : result.toTensorVector();
   }
 
@@ -97,8 +95,8 @@ struct Recorded : torch::autograd::Function<Derivative> {
     for (const auto& argument : arguments) {
       if (argument.isTensor()) tensors.push_back(argument.toTensor());
     }
-    const variable_list results =
-        Derivative::apply(at::TensorList(tensors), op.schema().name(), arguments);
+    const variable_list results = Derivative::apply(
+        at::TensorList(tensors), op.schema().name().substr(kNamespace.size()), arguments);
     Derivative::kReturnsList ? stack->emplace_back(results) : stack->emplace_back(results[0]);
   }
 };
@@ -109,7 +107,14 @@ struct FirstDerivative : Recorded<FirstDerivative> {
   static variable_list backward(AutogradContext* context, const variable_list& grads) {
     const Saved saved(context);
     return saved.gradients(context, [&](const std::vector<Index>& needed) {
-      return call_backward(saved.name + "_backward", grads[0], saved.arguments, needed);
+      const auto& composed = composed_gradients().at(saved.name);
+      if (!composed || !at::GradMode::is_enabled()) {
+        return call_backward(saved.name + "_backward", grads[0], saved.arguments, needed);
+      }
+      variable_list results;
+      for (const Index position : needed)
+        results.push_back(composed({saved.arguments, {}, grads[0], true}, position));
+      return results;
     });
   }
 };
@@ -125,9 +130,8 @@ struct SecondDerivative : Recorded<SecondDerivative> {
     variable_list tangents(duals.size());
     for (size_t i = 0; i < wanted.size(); ++i) tangents[wanted[i] + 1] = cotangents[i];
     for (const Index position : saved.positions) {
-      const Tensor value = duals[position].toTensor(), tangent = tangents[position];
-      if (!value.is_floating_point()) continue;
-      duals[position] = at::complex(value, tangent.defined() ? tangent : value.new_zeros({}));
+      const Tensor value = duals[position].toTensor();
+      if (value.is_floating_point()) duals[position] = as_duals(value, tangents[position]);
     }
     const Stack x(duals.begin() + 1, duals.end());
 
@@ -139,13 +143,14 @@ struct SecondDerivative : Recorded<SecondDerivative> {
         if (position > 0) {
           needed_of_x.push_back(position - 1);
         } else {
-          results.push_back(call(saved.name.substr(0, saved.name.rfind('_')), x).toTensor());
+          results.push_back(
+              call_operator(saved.name.substr(0, saved.name.rfind('_')), x).toTensor());
         }
       }
       for (auto& result : call_backward(saved.name, duals[0].toTensor(), x, needed_of_x)) {
         results.push_back(result);
       }
-      for (auto& result : results) result = at::imag(result).contiguous();
+      for (auto& result : results) result = tangents_of(result);
       return results;
     });
   }
@@ -159,9 +164,16 @@ torch::CppFunction autograd_kernel() {
 
 }  // namespace
 
-void define_autograd(torch::Library& library, const std::string& name) {
-  library.impl(name.c_str(), autograd_kernel<FirstDerivative>());
-  library.impl((name + "_backward").c_str(), autograd_kernel<SecondDerivative>());
+c10::IValue call_operator(const std::string& name, Stack arguments) {
+  const std::string qualified = std::string(kNamespace) + name;
+  c10::Dispatcher::singleton().findSchemaOrThrow(qualified.c_str(), "").callBoxed(arguments);
+  return arguments.front();
+}
+
+void define_autograd(torch::Library& library, const Operator& op) {
+  library.impl(op.name.c_str(), autograd_kernel<FirstDerivative>());
+  library.impl((op.name + "_backward").c_str(), autograd_kernel<SecondDerivative>());
+  composed_gradients()[op.name] = op.composed_gradient;
 }
 
 }  // namespace pyhybrid

@@ -75,7 +75,7 @@ bool define(const Operator& op) {
                    torch::dispatch(key, torch::CppFunction::makeFromBoxedFunctor(std::move(pass))));
     }
   }
-  define_autograd(library, op.name);
+  define_autograd(library, op);
   return true;
 }
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "common/matrix.h"
-#include "torch/support.h"
+#include "torch/duals.h"
 
 namespace pyhybrid {
 
@@ -59,20 +59,19 @@ struct Operator {
   // first argument sets its type.
   std::function<Shape(const Call&)> shape;
   std::function<void(const Call&)> cpu;
+  // Optional: the gradient of the argument at a position, from other differentiable operators.
+  // Where the gradient is itself to be differentiated, this stands in for the backward pass.
+  std::function<Tensor(const Call&, Index position)> composed_gradient = {};
 };
 
 // Registers both passes with torch, and returns true, to initialise a constant with.
 bool define(const Operator& op);
 
 // Registers the derivatives of an operator that `define` has declared.
-void define_autograd(torch::Library& library, const std::string& name);
+void define_autograd(torch::Library& library, const Operator& op);
 
-// While one lives on a thread, complex tensors stand for dual numbers there.
-struct DualMode {
-  DualMode() { active = true; }
-  ~DualMode() { active = false; }
-  static inline thread_local bool active = false;
-};
+// Calls `pyhybrid::<name>` through the dispatcher.
+c10::IValue call_operator(const std::string& name, std::vector<c10::IValue> arguments);
 
 // An `Operator::cpu` that runs `Kernel` on the arguments that `gather.operator()<T>(call)` makes.
 template <template <Isa, class> class Kernel, class Gather>

@@ -21,7 +21,8 @@ class World:
 
     def __init__(self, comm: Any = None) -> None:
         self.comm = comm
-        self.rank, self.size = (comm.rank, comm.size) if comm else (0, 1)
+        self.rank: int = comm.rank if comm else 0
+        self.size: int = comm.size if comm else 1
         self.first = self.rank == 0
         # Of its own, so that a failing rank's barrier cannot meet another rank's broadcast.
         self.failures = comm and comm.Dup()

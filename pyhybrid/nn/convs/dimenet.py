@@ -13,6 +13,18 @@ ORDERS, FUNCTIONS = 7, 6  # of the basis for an angle and a distance
 _BASIS_RANK = 8
 
 
+class LowRank(nn.Module):
+    """Two linear maps through a narrow middle. It returns their product."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.first = nn.Linear(inputs, _BASIS_RANK, bias=False)
+        self.second = nn.Linear(_BASIS_RANK, outputs, bias=False)
+
+    def forward(self) -> Tensor:
+        return self.second.weight @ self.first.weight
+
+
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -42,8 +54,8 @@ class Dimenet(Conv):
         self.embed_edges = Linear(width, width, activate=True)
 
         self.own, self.sent = Linear(width, width), Linear(width, width)
-        self.gate = _low_rank(edge_width, width)
-        self.angular = _low_rank(ORDERS * FUNCTIONS, narrow)
+        self.gate = LowRank(edge_width, width)
+        self.angular = LowRank(ORDERS * FUNCTIONS, narrow)
         self.down = Linear(width, narrow, bias=False)
         self.up = Linear(narrow, width, bias=False)
         self.before_skip, self.skip = Residual(width), Linear(width, width)
@@ -69,11 +81,11 @@ class Dimenet(Conv):
         m = m.add_(of_receiver.contiguous().index_select(0, edges.receivers))
         m = ops.silu(m.add_(of_sender.contiguous().index_select(0, edges.senders)))
 
-        gate = ops.linear(basis, self.gate[1].weight @ self.gate[0].weight @ edges.embedding)
+        gate = ops.linear(basis, self.gate() @ edges.embedding)
         received = ops.triplets(
             ops.silu(self.down(ops.silu(self.sent(m), factor=gate))),
             radial.unflatten(1, (self.basis.orders, -1)),
-            (self.angular[1].weight @ self.angular[0].weight).T * self.sum_scale,
+            self.angular().T * self.sum_scale,
             edges.geometry[:, :3],
             lengths,
             edges.senders,
@@ -84,8 +96,3 @@ class Dimenet(Conv):
 
         gate = ops.linear(basis, self.output_gate.weight @ edges.embedding * self.sum_scale)
         return self.output(torch.zeros_like(x).index_add_(0, edges.receivers, m * gate)), state
-
-
-def _low_rank(inputs: int, outputs: int) -> nn.ModuleList:
-    sizes = (inputs, _BASIS_RANK), (_BASIS_RANK, outputs)
-    return nn.ModuleList(nn.Linear(*size, bias=False) for size in sizes)

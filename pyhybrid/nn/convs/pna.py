@@ -35,11 +35,14 @@ class Pna(Conv):
         of_receiver, of_sender, of_edge = self.message.weight.split(width, 1)
         nodes = ops.linear(x, of_sender)
         receiver = torch.cat([of_receiver, self.message.bias.unsqueeze(1)], 1)
-        weight = of_edge @ (self.edge_encoder.weight @ edges.embedding)
-        messages = ops.messages("pna", nodes, edges.features, weight, edges.senders, edges.offsets)
+        edge_weight = of_edge @ (self.edge_encoder.weight @ edges.embedding)
+        messages = ops.messages(
+            "pna", nodes, edges.features, edge_weight, edges.senders, edges.offsets
+        )
         # For many nodes, it is cheaper to multiply the last two layers' weights first.
         merge = x.size(0) > 24 * width
-        weight, bias = self.update.weight, self.update.bias
+        weight: Tensor = self.update.weight
+        bias: Tensor = self.update.bias
         if merge:
             weight, bias = (
                 self.output.weight @ weight,
