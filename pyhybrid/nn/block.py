@@ -50,4 +50,6 @@ class Block(nn.Module):
 
     def _residual(self, change: Tensor, x: Tensor) -> Tensor:
         # In place, while `change` is in cache: no operator keeps its result for the backward pass.
-        return F.dropout(change, self.dropout, self.training).add_(x)
+        if self.dropout > 0:
+            change = F.dropout(change, self.dropout, self.training)
+        return change.add_(x)
