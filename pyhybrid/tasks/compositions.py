@@ -26,15 +26,16 @@ class Compositions:
         references[self.elements] += by_element
         return references, residuals
 
-    def is_extensive(self, labels: np.ndarray) -> bool:
-        """Whether a sum over atoms fits the labels at least as well as a mean."""
+    def is_extensive(self, labels: np.ndarray) -> bool | None:
+        """Whether a sum over atoms fits the labels better than a mean; None if the two tie, as
+        they do when all graphs have one size."""
         _, of_sum = self.fit_sum(labels)
         known = ~np.isnan(labels)
         labels, fractions = labels[known], self.counts[known] / self.sizes[known, None]
         _, of_mean = _fit(fractions, labels - labels.mean())
-        # The two tie when all graphs have one size. A sum is then the safer guess.
         tolerance = 1e-6 * labels.std() + 1e-14 * np.abs(labels).max()
-        return bool(of_sum.std() <= of_mean.std() + tolerance)
+        gain = of_mean.std() - of_sum.std()
+        return None if abs(gain) <= tolerance else bool(gain > 0)
 
     def fit_atoms(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each element's mean label, and the residuals."""

@@ -1,5 +1,6 @@
 """A number per graph or per atom."""
 
+import re
 from collections.abc import Callable
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pyhybrid.config import TargetConfig
+from pyhybrid.log import log
 from pyhybrid.nn import Target
 from pyhybrid.reports.metrics import regression_metrics
 from pyhybrid.reports.panels import draw_parity
@@ -22,6 +24,8 @@ _PENALTIES: dict[str, Callable[[Tensor], Tensor]] = {
     "huber": lambda errors: F.huber_loss(errors, torch.zeros_like(errors), reduction="none"),
 }
 _MOST_LIKELY_CLASSES = 50
+_TOTAL = re.compile(r"energ|enthalp|total|^e(_?tot|_?pot)?$|^[uhg]\d+$")
+_NOT_TOTAL = re.compile(r"per.?atom|/atom|formation|gap|homo|lumo|fermi")
 
 
 class Regression(Task):
@@ -43,8 +47,7 @@ class Regression(Task):
             return Target(
                 config.name, "atom", references.tolist(), spread, spread, sum_to=config.sum_to
             )
-        readout = config.readout
-        if readout == "sum" or (readout == "auto" and compositions.is_extensive(labels)):
+        if _is_sum(config, labels, compositions):
             references, residuals = compositions.fit_sum(labels)
             spread = spread_of(residuals, labels)
             scale = spread / float(compositions.sizes.mean()) ** 0.5
@@ -63,6 +66,20 @@ class Regression(Task):
         if not target.per_atom:
             return f"graph regression, {target.readout} over atoms"
         return "atom regression" + f", summing to {target.sum_to}" * (target.sum_to is not None)
+
+
+def _is_sum(config: TargetConfig, labels: np.ndarray, compositions: Compositions) -> bool:
+    if config.readout != "auto":
+        return config.readout == "sum"
+    extensive = compositions.is_extensive(labels)
+    if extensive is None:
+        name = config.name.lower()
+        extensive = bool(_TOTAL.search(name)) and not _NOT_TOTAL.search(name)
+        log.info(
+            f"The data do not show whether {config.name} grows with size. By its name it "
+            f"{'does' if extensive else 'does not'}; if that is wrong, set its readout"
+        )
+    return extensive
 
 
 def spread_of(residuals: np.ndarray, labels: np.ndarray) -> float:

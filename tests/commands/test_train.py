@@ -3,6 +3,7 @@ import errno
 import json
 import os
 
+import ase.io
 import numpy as np
 import pytest
 import torch
@@ -48,6 +49,17 @@ def test_readouts_suit_extensive_and_intensive_targets(structure_run):
     assert {target.name: target.readout for target in targets} == {"g298": "sum", "gap": "mean"}
     assert structure_run.metrics["test"]["g298"]["mae"] < 0.2  # of a spread of 40 hartree
     assert structure_run.metrics["test"]["mulliken"]["pearson_r"] > 0.7
+
+
+def test_with_cells_of_one_size_the_name_decides_the_readout(fit, tmp_path):
+    path = tmp_path / "cells.xyz"
+    frame = '1\nLattice="{0} 0 0 0 {0} 0 0 0 {0}" band_gap={1} total_energy=-{1}\nSi 0 0 0\n'
+    path.write_text("".join(frame.format(a, a / 3) for a in np.linspace(2.5, 3.5, 20)))
+    model = pyhybrid.load(fit(data=path, targets=["band_gap", "total_energy"], scheme=1))
+    cell = ase.io.read(path)
+    predictions = model.predict([cell, cell.repeat(2)])
+    assert predictions["band_gap"][1] == pytest.approx(predictions["band_gap"][0])
+    assert predictions["total_energy"][1] == pytest.approx(8 * predictions["total_energy"][0])
 
 
 def test_the_saved_config_reproduces_the_run(fit, tmp_path):
