@@ -10,6 +10,10 @@ namespace pyhybrid {
 
 enum class Rule { gat, gine, pna, cgcnn, schnet, egnn, painn };
 
+// Under these rules, whose filters are the same in both directions, a pair of nodes is listed as
+// one edge, which carries a message each way. That halves the work on filters.
+constexpr bool is_two_way(Rule rule) { return rule == Rule::schnet || rule == Rule::painn; }
+
 // The columns of `geometry`: a vector along the edge, then the cutoff's envelope.
 inline constexpr Index kEnvelope = 3, kGeometryColumns = 4;
 

@@ -35,19 +35,20 @@ void with_rule(const Context<T>& context, Body body) {
 template <class T>
 Context<T> context_for(const MessageArguments<T>& a, Index begin, Index end) {
   const Index rows = a.parameters.value.rows;
-  Context<T> context{a, kSpanEdges, {rows, a.width}, {rows, a.width}, {}, {}};
+  Context<T> context{a, kSpanEdges, {rows, a.width}, {rows, a.width}, {}, {}, {}};
   copy_in(context.parameters, a.parameters.value);
   for (Index node = begin; node < end; ++node) {
     context.most_edges = std::max(context.most_edges, a.offsets[node + 1] - a.offsets[node]);
   }
-  if (!a.out.grad) return context;
+  if (!a.out.grad && !is_two_way(a.rule)) return context;
   Index low = begin, high = end;
   for (Index edge = a.offsets[begin]; edge < a.offsets[end]; ++edge) {
     low = std::min(low, a.senders[edge]);
     high = std::max(high, a.senders[edge] + 1);
   }
-  context.node_grad = {a.nodes, low, begin, end, high};
-  context.vector_grad = {a.vectors, low, begin, end, high};
+  context.node_grad = {a.nodes.grad, a.nodes.value.columns, low, begin, end, high};
+  context.vector_grad = {a.vectors.grad, a.vectors.value.columns, low, begin, end, high};
+  context.out = {a.out.value, a.out.value.columns, low, begin, end, high};
   return context;
 }
 
@@ -113,13 +114,16 @@ class Filters {
 template <Isa isa, class T>
 void Messages<isa, T>::forward(const MessageArguments<T>& a) {
   const Filters<T> filters(a);
-  filters.receivers().run([&](Index, Index begin, Index end) {
-    const Context<T> context = context_for(a, begin, end);
+  const Partition parts = filters.receivers();
+  std::vector<Context<T>> contexts(parts.size());
+  parts.run([&](Index part, Index begin, Index end) {
+    const Context<T>& context = contexts[part] = context_for(a, begin, end);
     with_rule(context, [&](const auto& rule) {
       filters.sweep(begin, end, context.most_edges,
                     [&](const Span<T>& span, const Operand<T>&) { rule.forward(span); });
     });
   });
+  for (const Context<T>& context : contexts) context.out.add_others();
 }
 
 template <Isa isa, class T>

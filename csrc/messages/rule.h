@@ -1,11 +1,11 @@
 // What a message rule works on. A rule is made once per thread from a `Context`, and has
-// `forward(span)`, which fills the span's rows of the result, and `backward(span)`, which adds to
-// the context's gradients and replaces the filters with theirs.
+// `forward(span)`, which fills the span's rows of the result or, if it is two-way, adds to `out`,
+// and `backward(span)`, which adds to the context's gradients and replaces the filters with theirs.
 #pragma once
 
 #include "common/multiply.h"
 #include "messages/messages.h"
-#include "messages/node_gradient.h"
+#include "messages/node_sums.h"
 
 namespace pyhybrid {
 inline namespace PYHYBRID_ISA {
@@ -15,7 +15,8 @@ struct Context {
   MessageArguments<T> a;
   Index most_edges;  // in a span
   Tile<T> parameters, parameter_sums;
-  NodeGradient<T> node_grad, vector_grad;
+  NodeSums<T> node_grad, vector_grad;
+  NodeSums<T> out;  // for two-way rules
 
   Tile<T> edge_tile() const { return {most_edges, a.width}; }
 };

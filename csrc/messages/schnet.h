@@ -1,5 +1,5 @@
-// SchNet: the sum over senders j of nodes_j * layer(softplus(filter) - log 2) * envelope. The
-// parameters are the layer's.
+// SchNet, two-way: the sum over neighbours j of nodes_j * layer(softplus(filter) - log 2) *
+// envelope. The parameters are the layer's.
 #pragma once
 
 #include "common/activation.h"
@@ -25,28 +25,39 @@ struct Schnet {
   }
 
   void forward(const Span<T> span) const {
-    const Input<T> nodes = context.a.nodes.value, generated = outputs;
+    const Input<T> nodes = context.a.nodes.value;
     generate(span, nullptr);
-    span.sum_into(context.a.out.value, nodes.columns,
-                  [&](Index, Index edge, Index c, Index n) PYHYBRID_INLINE {
-                    return load(nodes[span.senders[edge]] + c, n) * load(generated[edge] + c) *
-                           span.geometry.value[edge][kEnvelope];
-                  });
+    span.for_edges([&](Index node, Index edge) PYHYBRID_INLINE {
+      const Index ends[2] = {node, span.senders[edge]};
+      const T *generated = outputs[edge], envelope = span.geometry.value[edge][kEnvelope];
+      T* const out[2] = {context.out[ends[0]], context.out[ends[1]]};
+      for_vectors<T>(nodes.columns, [&](Index c, Index n) PYHYBRID_INLINE {
+        const Vec<T> damped = load(generated + c) * envelope;
+        for (int to = 0; to < 2; ++to)
+          add_to(out[to] + c, damped * load(nodes[ends[1 - to]] + c, n), n);
+      });
+    });
   }
 
   void backward(const Span<T> span) const {
     const Input<T> nodes = context.a.nodes.value, grad = context.a.out.grad;
     generate(span, slopes.data);
     span.for_edges([&](Index node, Index edge) PYHYBRID_INLINE {
-      const T *sent = nodes[span.senders[edge]], envelope = span.geometry.value[edge][kEnvelope];
-      T *const generated = outputs[edge], *const sent_grad = context.node_grad[span.senders[edge]];
+      const Index ends[2] = {node, span.senders[edge]};
+      const T envelope = span.geometry.value[edge][kEnvelope];
+      T *const generated = outputs[edge], *const node_grad[2] = {context.node_grad[ends[0]],
+                                                                 context.node_grad[ends[1]]};
       Vec<T> of_envelope{};
       for_vectors<T>(nodes.columns, [&](Index c, Index n) PYHYBRID_INLINE {
-        const Vec<T> g = load(grad[node] + c, n), x = load(sent + c, n),
-                     of_x = g * load(generated + c);
-        of_envelope += of_x * x;
-        add_to(sent_grad + c, of_x * envelope, n);
-        store(generated + c, g * x * envelope);
+        const Vec<T> undamped = load(generated + c), damped = undamped * envelope;
+        Vec<T> of_damped{};
+        for (int to = 0; to < 2; ++to) {
+          const Vec<T> g = load(grad[ends[to]] + c, n);
+          of_damped += g * load(nodes[ends[1 - to]] + c, n);
+          add_to(node_grad[1 - to] + c, g * damped, n);
+        }
+        of_envelope += of_damped * undamped;
+        store(generated + c, of_damped * envelope);
       });
       if (span.geometry.grad) span.geometry.grad[edge][kEnvelope] = lane_sum(of_envelope);
     });

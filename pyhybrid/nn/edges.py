@@ -34,7 +34,7 @@ class EdgeEmbedding(nn.Module):
     For a radial convolution it is [features, Bessel basis, 1].
     """
 
-    def __init__(self, config: ModelConfig, profile: Profile, radial: bool) -> None:
+    def __init__(self, config: ModelConfig, profile: Profile, radial: bool, two_way: bool) -> None:
         super().__init__()
         self.features = Features(profile, "edge")
         embedded = config.edge_embed_dim or self.features.width
@@ -42,24 +42,36 @@ class EdgeEmbedding(nn.Module):
             nn.Linear(self.features.width, embedded, bias=False) if config.edge_embed_dim else None
         )
         self.basis_size = config.radial_basis if radial else 0
+        self.two_way = two_way
         self.cutoff = profile.cutoff or 0.0
         self.width = embedded + self.basis_size + 1
 
     def forward(self, batch: dict[str, Tensor]) -> Edges:
         features = self.features(batch)
+        senders, receivers = batch["edge_index"].unbind(0)
         vectors = geometry = features.new_zeros(0)
         if self.basis_size > 0:
             vectors, lengths = batch["edge_vector"], batch["edge_length"]
+            if self.two_way:
+                kept = (senders <= receivers).nonzero().squeeze(1)
+                senders, receivers, features, vectors, lengths = [
+                    values.index_select(0, kept)
+                    for values in [senders, receivers, features, vectors, lengths]
+                ]
+            fading = envelope(lengths, self.cutoff)
+            if (
+                self.two_way and "shifts" in batch
+            ):  # an atom and its own image are still listed twice
+                fading = fading / (1 + (senders == receivers).unsqueeze(1))
             basis = bessel_basis(lengths, self.basis_size, self.cutoff)
             features = torch.cat([features[:, :-1], basis, features[:, -1:]], 1)
-            geometry = torch.cat([vectors / lengths, envelope(lengths, self.cutoff)], 1)
+            geometry = torch.cat([vectors / lengths, fading], 1)
 
         embedding = torch.eye(features.size(1), dtype=features.dtype, device=features.device)
         if self.projection is not None:
             raw = self.projection.weight.size(1)
             embedding = torch.cat([self.projection.weight @ embedding[:raw], embedding[raw:]])
 
-        senders, receivers = batch["edge_index"].unbind(0)
         degrees = receivers.new_zeros(batch["numbers"].size(0) + 1)
         offsets = degrees.index_add_(0, receivers + 1, torch.ones_like(receivers)).cumsum(0)
         return Edges(senders, receivers, offsets, features, embedding, vectors, geometry)

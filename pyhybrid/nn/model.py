@@ -43,7 +43,7 @@ class Model(nn.Module):
         )
         self.node_features = Features(profile, "node")
         self.node_embedding = Linear(self.node_features.width, config.hidden, bias=False)
-        self.edge_embedding = EdgeEmbedding(config, profile, conv.radial)
+        self.edge_embedding = EdgeEmbedding(config, profile, conv.radial, conv.two_way)
         self.blocks = nn.ModuleList(
             Block(
                 conv(

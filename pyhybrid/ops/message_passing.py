@@ -23,7 +23,8 @@ def messages(
 ) -> Tensor:
     """What each node receives under a rule. `csrc/messages/<rule>.h` gives the formula.
 
-    `geometry` [E, 4] holds a vector along each edge and the cutoff's envelope. For a width F:
+    `geometry` [E, 4] holds a vector along each edge and the cutoff's envelope. `schnet` and `painn`
+    are two-way: list a pair once, and it carries a message in each direction. For a width F:
 
     | rule      | nodes | weight rows | geometry | vectors | parameter rows | result |
     | gat       | 2F    | F           |          |         | 1              | F      |

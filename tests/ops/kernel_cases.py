@@ -108,9 +108,17 @@ def cgcnn(nodes, filters, senders, offsets, *unused):
     return sum_of(offsets, gate.sigmoid() * softplus(core))
 
 
+def both_ways(message, nodes, senders, offsets):
+    """Sums `message(from which nodes, sign of the direction)` at both ends of each edge."""
+    receivers = torch.repeat_interleave(offsets.diff())
+    forth, back = message(senders, 1), message(receivers, -1)
+    sums = forth.new_zeros(len(nodes), forth.shape[1])
+    return sums.index_add(0, receivers, forth).index_add(0, senders, back)
+
+
 def schnet(nodes, filters, senders, offsets, geometry, vectors, parameters):
     generated = (softplus(filters) - math.log(2)) @ parameters[:-1] + parameters[-1]
-    return sum_of(offsets, nodes[senders] * generated * geometry[:, 3:])
+    return both_ways(lambda j, _: nodes[j] * generated * geometry[:, 3:], nodes, senders, offsets)
 
 
 def egnn(nodes, filters, senders, offsets, geometry, vectors, parameters):
@@ -125,12 +133,12 @@ def egnn(nodes, filters, senders, offsets, geometry, vectors, parameters):
 
 
 def painn(nodes, filters, senders, offsets, geometry, vectors, parameters):
-    s, a, b = (nodes[senders] * filters * geometry[:, 3:]).chunk(3, dim=1)
-    vector = (
-        a[:, None] * vectors[senders].unflatten(1, (3, a.shape[1]))
-        + b[:, None] * geometry[:, :3, None]
-    )
-    return sum_of(offsets, torch.cat([s, vector.flatten(1)], 1))
+    def message(j, sign):
+        s, a, b = (nodes[j] * filters * geometry[:, 3:]).chunk(3, dim=1)
+        kept = a[:, None] * vectors[j].unflatten(1, (3, a.shape[1]))
+        return torch.cat([s, (kept + b[:, None] * sign * geometry[:, :3, None]).flatten(1)], 1)
+
+    return both_ways(message, nodes, senders, offsets)
 
 
 def rule_case(rule, reference, layout):

@@ -35,6 +35,8 @@ class Conv(nn.Module):
     # Whether it needs coordinates. It then gets edges with a radial basis and geometry, and must
     # let each edge fade out with its envelope, so that its forces are smooth.
     radial = False
+    # Whether, being radial, it takes each pair of neighbours as one edge, and sends both ways.
+    two_way = False
 
     def __init__(self, site: Site) -> None:
         super().__init__()

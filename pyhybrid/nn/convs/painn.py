@@ -17,7 +17,7 @@ class Painn(Conv):
     x += p + q <U, V>;  v += r U
     """
 
-    radial = True
+    radial = two_way = True
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)

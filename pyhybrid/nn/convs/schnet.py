@@ -19,7 +19,7 @@ class Schnet(Conv):
     out_i = output(ssp(update(sum_j nodes(x_j) * w_ij)))
     """
 
-    radial = True
+    radial = two_way = True
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)

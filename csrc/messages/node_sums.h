@@ -5,20 +5,21 @@
 namespace pyhybrid {
 inline namespace PYHYBRID_ISA {
 
-// Lets threads add to the gradient of any node without atomics. A thread writes the rows of its
+// Lets threads add to the row of any node without atomics. A thread writes the rows of its
 // own receivers in place, and keeps its sums for the other rows until all threads are done.
 template <class T>
-class NodeGradient {
+class NodeSums {
  public:
-  NodeGradient() = default;
+  NodeSums() = default;
 
   // The thread's receivers are [begin, end), and its senders lie within [low, high).
-  NodeGradient(const Operand<T>& operand, Index low, Index begin, Index end, Index high)
-      : target_(operand.grad),
+  // If `target` is absent, the sums are discarded.
+  NodeSums(Matrix<T> target, Index columns, Index low, Index begin, Index end, Index high)
+      : target_(target),
         low_(low),
         begin_(begin),
         end_(end),
-        others_(target_ ? (high - low) - (end - begin) : 1, operand.value.columns) {
+        others_(target_ ? (high - low) - (end - begin) : 1, columns) {
     if (target_) clear(target_.row_range(begin, end - begin));
   }
 
