@@ -18,6 +18,9 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see {self.prog} --help")
 
     def parse(self, argv: Sequence[str] | None) -> argparse.Namespace:
+        argv = sys.argv[1:] if argv is None else argv
+        if sum(word.partition("=")[0] == "--data" for word in argv) > 1:
+            raise InputError("--data is given twice, but takes one file")
         arguments, unknown = self.parse_known_args(argv)
         if unknown:
             options = [name for action in self._actions for name in action.option_strings]

@@ -1,6 +1,7 @@
 """Write a trained model as one TorchScript file, for C++."""
 
 import sys
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,6 +24,9 @@ def _export(argv: Sequence[str] | None) -> None:
         options.out.name in (BEST, LAST) or options.out.samefile(options.run)
     ):
         raise InputError(f"{options.out} is a checkpoint; choose another --out")
+
+    if options.out.exists() and not zipfile.is_zipfile(options.out):
+        raise InputError(f"{options.out} exists and is not an export; choose another --out")
 
     from pyhybrid.deploy.export import export_model
     from pyhybrid.deploy.files import blocks_for

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"}
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null"}
 _POINT = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
@@ -20,9 +20,25 @@ def is_number(cell: str) -> bool:
     return bool(_POINT.fullmatch(_tidy(cell)) or _COMMA.fullmatch(_tidy(cell)))
 
 
+def is_none(text: str) -> bool:
+    """The word is kept as text: it is a class among words, and a missing label among numbers."""
+    return text.lower() == "none"
+
+
 def may_be_grouped(cell: str) -> bool:
     """Whether a mark in it may separate thousands, as in 1,234."""
     return bool(_GROUPED.fullmatch(_tidy(cell)))
+
+
+def one_spelling(texts: dict[int, str]) -> dict[int, str]:
+    """Active, active and ACTIVE become the first of them. Symbols, like R and r or CoO, do not."""
+    first: dict[str, str] = {}
+    spelling = {}
+    for text in dict.fromkeys(texts.values()):
+        plain = text.isalpha() and text in (text.lower(), text.upper(), text.title())
+        is_word = plain and (len(text) > 2 or text.lower() == "no")
+        spelling[text] = first.setdefault(text.lower(), text) if is_word else text
+    return {row: spelling[text] for row, text in texts.items()}
 
 
 class ColumnParser:

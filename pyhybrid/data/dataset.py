@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from pyhybrid.config import InputConfig
+from pyhybrid.data.cells import is_none, one_spelling
 from pyhybrid.data.encodings import EncodersFor, add_encodings, encoding_names
 from pyhybrid.data.extras import Extras, add_extras, group_extras
 from pyhybrid.data.fields import FIELDS, Level
@@ -144,7 +145,11 @@ def _column(
             values[start : start + len(label.values)] = label.values
             texts |= {row: text for row, text in enumerate(label.texts, start) if text}
         start += block.graphs.rows(level)
-    return Column(manifest.source, name, level == "node", values, texts, record_of[level])
+    if manifest.labels[name].numbers or not manifest.labels[name].texts:
+        texts = {row: text for row, text in texts.items() if not is_none(text)}
+    return Column(
+        manifest.source, name, level == "node", values, one_spelling(texts), record_of[level]
+    )
 
 
 def _side_by_side(targets: list[Labels], kept: np.ndarray) -> tuple[np.ndarray, list[Labels]]:

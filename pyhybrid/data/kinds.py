@@ -37,7 +37,7 @@ def read_targets(
         if (width := column.values.shape[1]) not in (1, TASKS[kind].label_width):
             raise InputError(
                 f"{column.source}: {column.name!r} has {width} values per atom; "
-                "only forces can have several, so set `kind: forces` if that is what they are"
+                "only forces can have several, so set `kind: forces` if they are minus the gradient"
             )
         if target.sum_to is not None and not (kind == "regression" and column.per_atom):
             raise InputError(f"{column.name!r} has a `sum_to`, but is not a number per atom")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyhybrid.data.blocks import Block
-from pyhybrid.data.cells import ColumnParser
+from pyhybrid.data.cells import ColumnParser, is_none
 from pyhybrid.data.fields import Level
 from pyhybrid.data.names import matching
 from pyhybrid.data.records import UNNAMED
@@ -58,7 +58,7 @@ class LabelReader:
         for name, label in labels.items():
             self.summaries[name].numbers += int(np.isfinite(label.values).sum())
             self.summaries[name].flags += int(((label.values == 0) | (label.values == 1)).sum())
-            self.summaries[name].texts += sum(map(bool, label.texts))
+            self.summaries[name].texts += sum(not is_none(text) for text in label.texts if text)
         return labels
 
     def _declare(self, name: str, level: Level, width: int, record: int) -> None:

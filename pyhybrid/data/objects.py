@@ -24,6 +24,10 @@ class Parts(NamedTuple):
 
 def as_list(items: Any) -> list[Any]:
     """Of one item, of any iterable of them, or of a PyG `Batch`."""
+    if hasattr(items, "iloc") and hasattr(items, "columns"):
+        raise InputError(
+            "pass a DataFrame's column of SMILES, or for training save it as a CSV file"
+        )
     if hasattr(items, "to_data_list"):
         return items.to_data_list()
     return [items] if is_one_item(items) else list(items)
@@ -41,6 +45,8 @@ def is_one_item(value: Any) -> bool:
 
 
 def take_apart(value: Any) -> Parts:
+    if hasattr(value, "to_data_list"):
+        raise InputError("it is a whole PyG Batch; pass that by itself, not in a list")
     try:
         if hasattr(value, "get_positions"):
             return _of_atoms(value)

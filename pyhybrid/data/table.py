@@ -29,6 +29,6 @@ def _cell(value: object) -> str:
         return ""
     text = str(value)
     # A spreadsheet would run such text as a formula.
-    if text.lstrip().startswith(("=", "+", "-", "@")) and not is_number(text):
+    if text.lstrip().startswith(("=", "+", "-", "@")) and not all(map(is_number, text.split())):
         return f"'{text}"
     return text

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from pyhybrid.config import TargetConfig
@@ -9,6 +10,8 @@ from pyhybrid.data.labels import LabelSummary
 from pyhybrid.data.names import matching
 from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.errors import InputError, unknown_choice
+
+_IDENTIFIER = re.compile(r"(.*[\W_])?(id|idx|index|cid|no\.?)|#", re.IGNORECASE)
 
 Wanted = Sequence[str | TargetConfig]
 
@@ -55,6 +58,7 @@ def choose_columns(
 def _default_targets(
     source: str, candidates: list[str], labels: Mapping[str, LabelSummary]
 ) -> list[str]:
+    candidates = [name for name in candidates if not _IDENTIFIER.fullmatch(name)]
     binary = [name for name in candidates if labels[name].flags == labels[name].numbers]
     if len(candidates) == 1 or (candidates and binary == candidates):
         return candidates

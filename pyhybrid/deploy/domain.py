@@ -2,11 +2,17 @@
 
 import torch
 
-from pyhybrid.data import ATOM_CATEGORIES, BOND_CATEGORIES, Batch
+from pyhybrid.data import ATOM_CATEGORIES, BOND_CATEGORIES, Batch, categories
 from pyhybrid.deploy.hydrogens import STRIPPED, StrippedHydrogens
 from pyhybrid.nn import Model
 
 _ELEMENT = "atomic number"
+_CODES = {
+    "atom chirality": categories.CHIRALITIES,
+    "atom hybridisation": categories.HYBRIDISATIONS,
+    "bond type": categories.BOND_TYPES,
+    "bond stereo": categories.BOND_STEREOS,
+}
 
 
 def category_names(model: Model) -> tuple[list[str], list[str]]:
@@ -38,8 +44,10 @@ def out_of_domain(model: Model, batch: Batch) -> list[str]:
 
 
 def _name(column: str, code: int) -> str:
+    if (column, code) == ("atom degree", 0):
+        return "an atom without bonds, such as a counter-ion,"
     if column != _ELEMENT:
-        return f"{column} = {code}"
+        return f"{column} = {(_CODES[column][code] or 'none') if column in _CODES else code}"
     from ase.data import chemical_symbols
 
     return f"the element {chemical_symbols[code]}"

@@ -14,6 +14,7 @@ from pyhybrid.config import InputConfig
 from pyhybrid.data import Block, read_blocks, write_table
 from pyhybrid.data.names import matching
 from pyhybrid.data.readers import reader_for
+from pyhybrid.data.records import Record
 from pyhybrid.data.text import format_suffix, open_text
 from pyhybrid.deploy.predictor import Predictor, Screened
 from pyhybrid.deploy.presentation import table_columns
@@ -114,9 +115,22 @@ def _write_frames(out: Path, results: Results) -> None:
                 for name, values in arrays.items()
             ]
             for position, record in enumerate(block.records):
-                atoms = ase.Atoms() if record.item is None else record.item
+                atoms = _frame(record, {"error", *(name for name, _, _ in added)})
                 if error := screened.errors[position]:
                     atoms.info["error"] = error
                 for name, per_atom, values in () if error else added:
                     (atoms.arrays if per_atom else atoms.info)[name] = values[position]
                 ase.io.write(file, atoms, format="extxyz")
+
+
+def _frame(record: Record, reserved: set[str]) -> Any:
+    """The record's structure with its keys as they were written, and none of the reserved names."""
+    import ase
+
+    atoms = ase.Atoms() if record.item is None else record.item
+    calculated = atoms.calc.results if atoms.calc else {}
+    atoms.info = {key: text for key, text in record.columns.items() if key not in calculated}
+    for values in (atoms.info, atoms.arrays):
+        for name in reserved & values.keys():
+            values[f"input_{name}"] = values.pop(name)
+    return atoms

@@ -20,6 +20,7 @@ def draw_parity(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.
     limits = (*axes.get_xlim(), *axes.get_ylim())
     span = min(limits), max(limits)
     axes.plot(span, span, color="grey", linewidth=1, zorder=1)
+    axes.locator_params(nbins=5)
     axes.set(xlabel="label", ylabel="prediction", xlim=span, ylim=span, aspect="equal")
 
 

@@ -49,6 +49,8 @@ class Regression(Task):
             )
         if _is_sum(config, labels, compositions):
             references, residuals = compositions.fit_sum(labels)
+            if len(residuals) <= len(compositions.elements):  # so few that any labels would fit
+                residuals = labels - np.nanmean(labels)
             spread = spread_of(residuals, labels)
             scale = spread / float(compositions.sizes.mean()) ** 0.5
             return Target(config.name, "sum", references.tolist(), spread, scale)

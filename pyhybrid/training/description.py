@@ -1,5 +1,7 @@
 """What the log says of a run before it starts."""
 
+import numpy as np
+
 from pyhybrid.data import Dataset
 from pyhybrid.log import log
 from pyhybrid.nn import Model
@@ -16,6 +18,9 @@ def describe(dataset: Dataset, model: Model) -> None:
     for record, cause in dataset.skipped[:5]:
         log.info(f"  record {record}: {cause}")
     _describe_targets(dataset, model)
+    labels = np.concatenate([target.values.ravel() for target in dataset.targets])
+    if missing := np.isnan(labels).sum():
+        log.info(f"Labels: {missing:,} of {len(labels):,} are missing, and masked")
     if names := [name for names in profile.extras.values() for name in names]:
         log.info(f"Extra inputs: {', '.join(names)}")
     attention = f"{config.heads} attention heads" if config.attention else "no attention"

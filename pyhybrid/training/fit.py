@@ -52,6 +52,8 @@ def _settle(
         return build_config(read_settings(saved) | settings)
     if config.data is not None:
         return config
-    if resume or path:
-        raise InputError(f"{path or config.out} names no data; pass --data")
+    if path:
+        raise InputError(f"{path} names no data; pass --data")
+    if resume:
+        raise InputError(f"{config.out} holds no run to resume")
     return build_config(SAMPLE_SETTINGS | {k: v for k, v in settings.items() if k != "data"})

@@ -21,6 +21,10 @@ def check_folder(folder: Path, resume: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a run folder")
     if resume and (folder / CONFIG).exists():
+        if (folder / BEST).exists() and not (folder / LAST).exists():
+            raise InputError(
+                f"{folder} has a model but no {LAST} to resume from; use another --out"
+            )
         return
     for name in (CONFIG, BEST, LAST, "history.csv", "metrics.json"):
         if (folder / name).exists():

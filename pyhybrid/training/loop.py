@@ -82,6 +82,7 @@ class Loop:
                 self.before_cool_down = self._state()
             self._epoch(len(self.history))
             world.on_first(self._save)
+        world.on_first(self._save_best)  # in case a kill fell between the last epoch's two saves
 
     def _epoch(self, epoch: int) -> None:
         started, trainer = time.perf_counter(), self.trainer
@@ -123,10 +124,6 @@ class Loop:
         return {"optimiser": optimiser, "history": list(self.history), "best": self.best}
 
     def _save(self) -> None:
-        # The last checkpoint goes last: until it lands, a resumed run repeats this epoch.
-        write_checkpoint(self.folder / BEST, {"model": self.best})
-        rows = (row.values() for row in self.history)
-        write_table(self.folder / "history.csv", list(self.history[0]), rows)
         with self.trainer.optimiser.averaged():
             model = self.trainer.model.to_dict()
         write_checkpoint(
@@ -139,3 +136,10 @@ class Loop:
                 "before_cool_down": self.before_cool_down,
             },
         )
+        (self.folder / "metrics.json").unlink(missing_ok=True)  # of a run that is being extended
+        self._save_best()
+
+    def _save_best(self) -> None:
+        write_checkpoint(self.folder / BEST, {"model": self.best})
+        rows = (row.values() for row in self.history)
+        write_table(self.folder / "history.csv", list(self.history[0]), rows)

@@ -43,6 +43,7 @@ def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
             if mean := mean_figures(figures, averaged):
                 metrics[f"{split}_mean"] = mean
         metrics |= {
+            "encoders": list(trainer.model.config.encoders or ()),
             "epochs": len(loop.history),
             "best_epoch": loop.best_epoch,
             "training_seconds": sum(row["seconds"] for row in loop.history),

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from pyhybrid.checkpoint import LAST
-from pyhybrid.config import Config
+from pyhybrid.config import Config, InputConfig, ModelConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset, write_table
 from pyhybrid.data.blocks import Source
 from pyhybrid.data.items import Items, records_of
@@ -20,6 +21,7 @@ from pyhybrid.data.kinds import check_kinds
 from pyhybrid.data.objects import as_list
 from pyhybrid.data.readers import reader_for
 from pyhybrid.data.targets import Wanted
+from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 from pyhybrid.log import silenced
 from pyhybrid.nn import Model, graph_encoders, resolve_model
@@ -56,10 +58,12 @@ def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> R
         store, targets = world.on_first(lambda: _prepare(config, items))
         encoders = functools.partial(graph_encoders, config.model)
         dataset = load_dataset(store, targets, encoders, config.input, config.seed)
+        _check_against(config, dataset, source)
         config = _resolve(config, dataset, source if items is None else store)
-        profile = world.on_first(lambda: measure_profile(dataset, config.model, config.targets))
+        resolved = _resolve_model(config, dataset)
+        profile = world.on_first(lambda: measure_profile(dataset, resolved, config.targets))
         torch.manual_seed(config.seed)
-        model = Model(config.model, profile)
+        model = Model(resolved, profile)
         describe(dataset, model)
 
         folder = Path(config.out or world.on_first(lambda: new_folder(source)))
@@ -90,17 +94,33 @@ def _prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]
     return cached_store(source, config.input, encoders, targets), targets
 
 
-def _resolve(config: Config, dataset: Dataset, data: Path) -> Config:
-    """With every choice that depends on the data made, so that it reproduces the run."""
+def _resolve_model(config: Config, dataset: Dataset) -> ModelConfig:
     graphs = dataset.graphs
+    return resolve_model(
+        config.model, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
+    )
+
+
+def _check_against(config: Config, dataset: Dataset, source: Path) -> None:
+    if dataset.graphs.geometric and config.input.cutoff not in (InputConfig.cutoff, dataset.cutoff):
+        raise InputError(
+            f"{source} has the cutoff {dataset.cutoff} Å; prepare it again for another"
+        )
+    if all(
+        np.isnan(labels.values).all() for labels in dataset.labels_of(dataset.splits["validation"])
+    ):
+        raise InputError(f"{source}: no graph of the validation set has a label")
+
+
+def _resolve(config: Config, dataset: Dataset, data: Path) -> Config:
+    """With the choices that depend on the data made. What follows from the scheme stays open, so
+    that the saved config also serves with another."""
     return dataclasses.replace(
         config,
         data=str(data.absolute()),
         targets=tuple(labels.config for labels in dataset.targets),
         input=dataclasses.replace(config.input, cutoff=dataset.cutoff),
-        model=resolve_model(
-            config.model, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
-        ),
+        model=dataclasses.replace(config.model, conv=_resolve_model(config, dataset).conv),
         training=dataclasses.replace(
             config.training,
             batch_size=batch_size(config, dataset),

@@ -106,5 +106,7 @@ class Moments:
     def result(self) -> tuple[list[float], list[float]]:
         mean = self.sums / max(self.count, 1)
         deviation = (self.squares / max(self.count, 1) - mean**2).clamp(min=0).sqrt()
-        # A column that varies by no more than its rounding is constant: leave it unscaled.
-        return mean.tolist(), deviation.where(deviation > 1e-5 * mean.abs() + 1e-9, 1).tolist()
+        # A column that varies by no more than its rounding is constant, and is scaled to nothing.
+        return mean.tolist(), deviation.where(
+            deviation > 1e-5 * mean.abs() + 1e-9, torch.inf
+        ).tolist()

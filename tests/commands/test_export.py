@@ -90,6 +90,8 @@ def test_an_export_describes_itself_and_checks_its_input(exported):
             model(good | fault)
 
 
-def test_an_export_never_replaces_a_checkpoint(command, molecule_run):
-    status, errors = command("export", molecule_run.path, "--out", molecule_run.path / "best.pt")
-    assert (status, "is a checkpoint" in errors) == (1, True)
+def test_an_export_never_replaces_a_checkpoint_or_data(command, molecule_run, table):
+    for path in (molecule_run.path / "best.pt", table):
+        before = path.read_bytes()
+        assert command("export", molecule_run.path, "--out", path)[0] == 1
+        assert path.read_bytes() == before

@@ -65,6 +65,19 @@ def test_structures_come_back_as_frames_or_rows(command, structure_run, frames, 
             assert_allclose(charges, expected["mulliken"][i], atol=1e-6)
 
 
+def test_frames_keep_their_keys_and_no_stale_prediction(command, structure_run, tmp_path):
+    source, out = tmp_path / "in.xyz", tmp_path / "out.xyz"
+    source.write_text(
+        "2\nrun=007 pred_gap=1.5\nH 0 0 0\nS 0 0 1.3\n2\nconformer 12\nH 0 0 0\nH 0 0 0.7\n"
+    )
+    assert command("predict", structure_run.path, "--data", source, "--out", out) == (0, "")
+    failed, named = (out.read_text().splitlines()[i] for i in (1, 5))
+    assert "run=007" in failed
+    assert "input_pred_gap=1.5" in failed
+    assert " pred_gap" not in failed
+    assert 'comment="conformer 12"' in named
+
+
 def test_unsuitable_input_is_refused(command, molecule_run, structure_run, table, frames, tmp_path):
     before = table.read_text()
     for run, source, out, message in [

@@ -67,6 +67,38 @@ def test_the_saved_config_reproduces_the_run(fit, tmp_path):
     assert_same_weights(first, pyhybrid.fit(first.path / "config.yaml", out=tmp_path / "again"))
 
 
+def test_the_saved_config_serves_with_another_scheme(fit, tmp_path):
+    saved = fit(scheme=1).path / "config.yaml"
+    assert_same_weights(fit("direct", scheme=4), pyhybrid.fit(saved, scheme=4, out=tmp_path / "b"))
+
+
+def test_a_model_without_its_last_checkpoint_is_not_trained_over(fit):
+    (fit().path / "last.pt").unlink()
+    with pytest.raises(InputError, match="to resume from"):
+        fit(resume=True)
+
+
+def test_a_validation_set_without_labels_is_refused(fit, tmp_path):
+    path = tmp_path / "unlabelled.csv"
+    path.write_text("smiles,y,split\nC,1.5,train\nCC,2.5,train\nCCC,,val\n")
+    with pytest.raises(InputError, match="validation set has a label"):
+        fit(data=path)
+
+
+def test_none_is_a_class_among_words_and_an_id_is_no_target(fit, table, tmp_path):
+    words, path = ["None", "mild", "Mild", "severe"], tmp_path / "grades.csv"
+    lines = table.read_text().splitlines()[1:]
+    cells = [
+        f"{i},{line.split(',')[0]},{words[i % 4]},{i / 3 if i % 3 else None}"
+        for i, line in enumerate(lines)
+    ]
+    path.write_text("\n".join(["mol_id,smiles,grade,dose", *cells]))
+    (grade,) = pyhybrid.load(fit("grade", data=path, targets="grade")).model.profile.targets
+    assert grade.classes == ["None", "mild", "severe"]
+    metrics = fit("dose", data=path).metrics
+    assert (list(metrics["test"]), metrics["skipped_records"]) == (["dose"], 0)
+
+
 @pytest.mark.parametrize(("first", "then"), [(2, 4), (1, 2), (4, 5)])
 def test_resuming_with_more_epochs_equals_one_longer_run(fit, first, then):
     whole = fit("whole", epochs=then, model={"dropout": 0.1})
@@ -169,7 +201,7 @@ def test_a_store_trains_as_its_file_does(command, fit, table, tmp_path):
         ("--set model.encoders=[topologic]", "did you mean 'topological'"),
         ("--epoch 3", "did you mean '--epochs'"),
         ("--epochs 0", "greater than or equal to 1"),
-        ("--data missing.csv", "missing.csv does not exist"),
+        ("--data other.csv", "given twice"),
         ("missing.yaml", "missing.yaml: No such file"),
     ],
 )

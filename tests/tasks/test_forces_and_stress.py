@@ -61,7 +61,7 @@ def test_training_learns_the_derivatives(run, frames):
     for name in ("forces", "stress"):
         size = np.abs([atoms.calc.results[name] for atoms in frames]).mean()
         assert run.metrics["test"][name]["mae"] < 0.6 * size
-    assert run.config.model.encoders == ("chemical",)
+    assert run.metrics["encoders"] == ["chemical"]
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_molecules_with_forces_get_no_structural_encoders(fit, frames):
     for atoms in clusters:
         atoms.arrays["forces"] = np.ones((4, 3))
     run = fit(clusters, targets=["e", "forces"], scheme=3)
-    assert (run.config.model.encoders, run.config.targets[0].readout) == ((), "sum")
+    assert (run.metrics["encoders"], run.config.targets[0].readout) == ([], "sum")
 
 
 @pytest.mark.parametrize(

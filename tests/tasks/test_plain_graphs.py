@@ -36,7 +36,7 @@ def of_edges(fit):
 def test_edge_features_alone_suffice(of_edges, script):
     run, graphs = of_edges.run, of_edges.graphs[:3]
     assert run.metrics["test"]["y"]["accuracy"] == 1
-    assert run.config.model.encoders == ("topological", "laplacian")
+    assert run.metrics["encoders"] == ["topological", "laplacian"]
     predictor = pyhybrid.load(run)
     predicted = predictor.predict(graphs)
     assert predicted["y"].tolist() == [0, 1, 2]

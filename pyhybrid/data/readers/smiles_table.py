@@ -55,7 +55,9 @@ def _find_header(path: Path, head: Sequence[str], wanted: str) -> tuple[int, str
         return position, delimiter
     likely_header = max((cells for _, _, cells in splits[: 5 * len(_DELIMITERS)]), key=len)
     error = unknown_choice("SMILES column", wanted, [cell.strip()[:40] for cell in likely_header])
-    raise InputError(f"{path}: {error}; add a header or set input.smiles_column")
+    raise InputError(
+        f"{path}: {error}; add a header or set input.smiles_column (--smiles-column in predict)"
+    )
 
 
 def _column_names(path: Path, header: Sequence[str]) -> list[str]:

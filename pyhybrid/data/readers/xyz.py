@@ -68,6 +68,8 @@ def _record(count: int, comment: str, lines: list[str]) -> Record:
             record.columns[_unquote(key)] = _unquote(value)
         if value:
             pairs.append(f"{key}={value}")
+    if comment and not geometry and not record.columns:
+        record.columns["comment"] = comment
     names = (record.columns[key] for name in NAME_KEYS for key in matching(name, record.columns))
     record.name = next(names, "" if pairs else comment)
     properties = geometry.get("Properties", "species:S:1:pos:R:3").split(":")[::3]
