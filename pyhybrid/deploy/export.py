@@ -5,6 +5,7 @@ import io
 import json
 import warnings
 from pathlib import Path
+from zipfile import ZipFile
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from pyhybrid.data.fields import field
 from pyhybrid.deploy.domain import category_names
 from pyhybrid.deploy.hydrogens import STRIPPED, StrippedHydrogens
-from pyhybrid.files import write_atomically
+from pyhybrid.files import atomic_path
 from pyhybrid.nn import Model, Outputs
 from pyhybrid.nn.derivatives import leave_inference_mode, normal_copies, restore_modes
 from pyhybrid.nn.geometry import edge_vectors
@@ -150,4 +151,8 @@ def export_model(model: Model, path: Path) -> None:
         torch.jit.save(
             torch.jit.script(exported), buffer, {"pyhybrid.json": json.dumps(description)}
         )
-    write_atomically(path, buffer.getvalue())
+    # Torch's debug records would carry this machine's paths to whoever gets the file.
+    with atomic_path(path) as scratch, ZipFile(buffer) as full, ZipFile(scratch, "w") as kept:
+        for record in full.infolist():
+            if not record.filename.endswith(".debug_pkl"):
+                kept.writestr(record, full.read(record))

@@ -13,6 +13,13 @@ from pyhybrid.errors import InputError
 T = TypeVar("T")
 
 _RANK_COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
+_LOCAL_RANK_COUNTS = ("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS")
+# Else MPI's transports listen on every interface, even when all ranks share a host.
+_LOOPBACK_ONLY = {
+    "UCX_NET_DEVICES": "lo",
+    "FI_TCP_IFACE": "lo",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+}
 _SECONDS_TO_FAIL_TOGETHER = 3
 
 
@@ -83,6 +90,8 @@ def current_world() -> World:
     launched = next((int(os.environ[name]) for name in _RANK_COUNTS if name in os.environ), 1)
     if launched == 1:
         return World()
+    if any(os.environ.get(name) == str(launched) for name in _LOCAL_RANK_COUNTS):
+        os.environ.update({**_LOOPBACK_ONLY, **os.environ})
     try:
         from mpi4py import MPI
     except (ImportError, RuntimeError):

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import ase.io
 import numpy as np
@@ -64,6 +65,9 @@ def test_cpp_needs_no_python_and_reports_a_damaged_model(program, exported):
 def test_an_export_describes_itself_and_checks_its_input(exported):
     extra = {"pyhybrid.json": ""}
     model = torch.jit.load(exported, _extra_files=extra)
+    assert str(ROOT).encode() not in b"".join(
+        map(ZipFile(exported).read, ZipFile(exported).namelist())
+    )
     description = json.loads(extra["pyhybrid.json"])
     assert (description["format_version"], description["cutoff"]) == (1, 5.0)
     assert description["elements"][:4] == [1, 6, 7, 8]

@@ -14,7 +14,7 @@ OPTIONS = ["--layers=2", "--hidden=16", "--batch-size=10", "--epochs=3", "--sche
 
 def mpirun(ranks, *arguments):
     launcher = shutil.which("mpirun", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-    command = [launcher, "-n", ranks, sys.executable, *arguments]
+    command = [launcher, "-iface", "lo", "-n", ranks, sys.executable, *arguments]
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=180)
 
 

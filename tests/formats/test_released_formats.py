@@ -1,0 +1,27 @@
+"""Files of every released format version must keep opening. Never regenerate these."""
+
+from pathlib import Path
+
+import ase.build
+import pytest
+import torch
+
+import pyhybrid
+from pyhybrid.data import graphs_from_items
+
+FOLDER = Path(__file__).parent
+# Tiny models of the QM9 sample's gap: an input, and the prediction when they were written.
+MODELS = {
+    "pna": ("CCCO", 0.2590555768698657),
+    "painn": (ase.build.molecule("CH3CH2OH"), 0.23130935659257407),
+}
+
+
+@pytest.mark.parametrize("conv", MODELS)
+def test_version_1_checkpoints_and_exports_predict_as_they_did(conv):
+    item, expected = MODELS[conv]
+    checkpoint = pyhybrid.load(FOLDER / f"{conv}_checkpoint_1.pt")
+    export = torch.jit.load(FOLDER / f"{conv}_export_1.pt")
+    assert checkpoint.predict(item)["gap"][0] == pytest.approx(expected, abs=1e-6)
+    batch = graphs_from_items([item], cutoff=5.0).graphs.batch([0])
+    assert export(batch)["gap"].item() == pytest.approx(expected, abs=1e-6)
