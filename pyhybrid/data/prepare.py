@@ -19,7 +19,7 @@ from pyhybrid.data.readers import reader_for
 from pyhybrid.data.shards import StoredBlock, write_shard
 from pyhybrid.data.targets import Wanted, choose_columns
 from pyhybrid.errors import InputError
-from pyhybrid.files import atomic_path
+from pyhybrid.files import PARTIAL, atomic_path
 
 
 def prepare_store(
@@ -39,7 +39,7 @@ def prepare_store(
         _write(source, store, settings, encoders_for, targets)
         return
     store = store.resolve()
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=store.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=store.parent) as folder:
         replacement = Path(folder, store.name)
         _write(source, replacement, settings, encoders_for, targets)
         store.rename(f"{replacement}.old")

@@ -59,9 +59,8 @@ class EdgeEmbedding(nn.Module):
                     for values in [senders, receivers, features, vectors, lengths]
                 ]
             fading = envelope(lengths, self.cutoff)
-            if (
-                self.two_way and "shifts" in batch
-            ):  # an atom and its own image are still listed twice
+            # An atom and its own image are still listed twice.
+            if self.two_way and "shifts" in batch:
                 fading = fading / (1 + (senders == receivers).unsqueeze(1))
             basis = bessel_basis(lengths, self.basis_size, self.cutoff)
             features = torch.cat([features[:, :-1], basis, features[:, -1:]], 1)

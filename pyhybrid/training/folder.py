@@ -13,7 +13,7 @@ from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL
 from pyhybrid.settings import build_config, read_settings, to_settings
 
-CONFIG = "config.yaml"
+CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
 _MAY_CHANGE = ("data", "out", "training.epochs", "training.patience")
 
 
@@ -26,7 +26,7 @@ def check_folder(folder: Path, resume: bool) -> None:
                 f"{folder} has a model but no {LAST} to resume from; use another --out"
             )
         return
-    for name in (CONFIG, BEST, LAST, "history.csv", "metrics.json"):
+    for name in (CONFIG, BEST, LAST, HISTORY, METRICS):
         if (folder / name).exists():
             raise InputError(
                 f"{folder} holds another run's {name}; pass --resume, or another --out"

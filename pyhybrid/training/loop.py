@@ -20,6 +20,7 @@ from pyhybrid.data import Dataset, write_table
 from pyhybrid.errors import InputError
 from pyhybrid.log import log
 from pyhybrid.tasks import TASKS
+from pyhybrid.training.folder import HISTORY, METRICS
 from pyhybrid.training.trainer import Trainer
 
 _COOL_DOWN_SHARE = 0.5
@@ -136,10 +137,10 @@ class Loop:
                 "before_cool_down": self.before_cool_down,
             },
         )
-        (self.folder / "metrics.json").unlink(missing_ok=True)  # of a run that is being extended
+        (self.folder / METRICS).unlink(missing_ok=True)  # of a run that is being extended
         self._save_best()
 
     def _save_best(self) -> None:
         write_checkpoint(self.folder / BEST, {"model": self.best})
         rows = (row.values() for row in self.history)
-        write_table(self.folder / "history.csv", list(self.history[0]), rows)
+        write_table(self.folder / HISTORY, list(self.history[0]), rows)

@@ -15,6 +15,7 @@ from pyhybrid.log import log
 from pyhybrid.nn import Outputs, Target
 from pyhybrid.reports.summary import log_test_figures, mean_figures
 from pyhybrid.tasks import TASKS
+from pyhybrid.training.folder import METRICS
 from pyhybrid.training.loop import Loop
 from pyhybrid.training.trainer import Trainer
 
@@ -52,7 +53,7 @@ def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
         _write_plots(loop, outcomes["test"])
         if outcomes["test"]:
             _write_predictions(loop.folder, trainer, dataset, outcomes["test"])
-        write_atomically(loop.folder / "metrics.json", json.dumps(metrics, indent=2) + "\n")
+        write_atomically(loop.folder / METRICS, json.dumps(metrics, indent=2) + "\n")
         return metrics
 
     metrics = trainer.world.on_first(write)

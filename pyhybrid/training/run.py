@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from pyhybrid.checkpoint import LAST
-from pyhybrid.config import Config, InputConfig, ModelConfig
+from pyhybrid.config import Config, InputConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset, write_table
 from pyhybrid.data.blocks import Source
 from pyhybrid.data.items import Items, records_of
@@ -59,8 +59,11 @@ def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> R
         encoders = functools.partial(graph_encoders, config.model)
         dataset = load_dataset(store, targets, encoders, config.input, config.seed)
         _check_against(config, dataset, source)
-        config = _resolve(config, dataset, source if items is None else store)
-        resolved = _resolve_model(config, dataset)
+        graphs = dataset.graphs
+        resolved = resolve_model(
+            config.model, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
+        )
+        config = _resolve(config, dataset, source if items is None else store, resolved.conv)
         profile = world.on_first(lambda: measure_profile(dataset, resolved, config.targets))
         torch.manual_seed(config.seed)
         model = Model(resolved, profile)
@@ -68,7 +71,7 @@ def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> R
 
         folder = Path(config.out or world.on_first(lambda: new_folder(source)))
         world.on_first(lambda: claim(folder, resume, held))
-        loop = Loop(Trainer(model, dataset.graphs, config, world), dataset, config, folder)
+        loop = Loop(Trainer(model, graphs, config, world), dataset, config, folder)
         if resume and world.on_first((folder / LAST).exists):
             world.on_first(lambda: check_same_settings(folder, config))
             loop.resume()
@@ -94,13 +97,6 @@ def _prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]
     return cached_store(source, config.input, encoders, targets), targets
 
 
-def _resolve_model(config: Config, dataset: Dataset) -> ModelConfig:
-    graphs = dataset.graphs
-    return resolve_model(
-        config.model, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
-    )
-
-
 def _check_against(config: Config, dataset: Dataset, source: Path) -> None:
     if dataset.graphs.geometric and config.input.cutoff not in (InputConfig.cutoff, dataset.cutoff):
         raise InputError(
@@ -112,7 +108,7 @@ def _check_against(config: Config, dataset: Dataset, source: Path) -> None:
         raise InputError(f"{source}: no graph of the validation set has a label")
 
 
-def _resolve(config: Config, dataset: Dataset, data: Path) -> Config:
+def _resolve(config: Config, dataset: Dataset, data: Path, conv: str | None) -> Config:
     """With the choices that depend on the data made. What follows from the scheme stays open, so
     that the saved config also serves with another."""
     return dataclasses.replace(
@@ -120,7 +116,7 @@ def _resolve(config: Config, dataset: Dataset, data: Path) -> Config:
         data=str(data.absolute()),
         targets=tuple(labels.config for labels in dataset.targets),
         input=dataclasses.replace(config.input, cutoff=dataset.cutoff),
-        model=dataclasses.replace(config.model, conv=_resolve_model(config, dataset).conv),
+        model=dataclasses.replace(config.model, conv=conv),
         training=dataclasses.replace(
             config.training,
             batch_size=batch_size(config, dataset),
