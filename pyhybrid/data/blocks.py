@@ -10,12 +10,9 @@ from pyhybrid.config import InputConfig
 from pyhybrid.data import plain_graphs
 from pyhybrid.data.fields import Layout
 from pyhybrid.data.graphs import Graphs
-from pyhybrid.data.items import Items
-from pyhybrid.data.readers import reader_for
 from pyhybrid.data.records import Record
+from pyhybrid.data.sources import Source, open_source
 from pyhybrid.errors import InputError
-
-Source = Path | Items
 
 BLOCK_RECORDS = 2048
 BLOCK_ATOMS = 65536  # Bounds the memory that large structures take.
@@ -46,25 +43,26 @@ class Block:
         return [i for i, error in enumerate(self.errors) if not error]
 
 
-def read_blocks(source: Source, settings: InputConfig) -> Iterator[Block]:
-    """All records of a file, in order. A fault of the file as a whole raises InputError."""
-    records: Iterable[Record]
-    if isinstance(source, Items):
-        records, geometric, layout = source.records, source.geometric, source.layout
-    else:
-        reader = reader_for(source)
-        records, geometric, layout = reader.read(source, settings), reader.geometric, None
+def read_blocks(data: Path | Source, settings: InputConfig) -> Iterator[Block]:
+    """All records, in order. A fault of the source as a whole raises InputError."""
+    source = open_source(data, settings)
+    for records in record_blocks(source):
+        yield build_block(records, source.geometric, settings.cutoff, source.layout)
+
+
+def record_blocks(source: Source) -> Iterator[list[Record]]:
+    """The cheap half of `read_blocks`. The lists can be pickled, for `build_block` elsewhere."""
     pending: list[Record] = []
     atoms = 0
-    for record in records:
+    for record in source.records():
         if len(pending) == BLOCK_RECORDS or atoms >= BLOCK_ATOMS:
-            yield build_block(pending, geometric, settings.cutoff, layout)
+            yield pending
             pending, atoms = [], 0
         pending.append(record)
-        atoms += len(getattr(record.item, "positions", ()))
+        atoms += record.size
     if not pending:
         raise InputError(f"{source} has no records")
-    yield build_block(pending, geometric, settings.cutoff, layout)
+    yield pending
 
 
 def graphs_from_items(items: Iterable[Any], cutoff: float, geometric: bool | None = None) -> Block:
@@ -100,11 +98,14 @@ def build_block(
         describe, join = molecules.describe, molecules.join
 
     described: list[Any] = []
-    errors = [record.error for record in records]
-    for i, record in enumerate(records):
-        if not record.error:
+    errors = []
+    for record in records:
+        record.complete()
+        cause = record.error
+        if not cause:
             try:
                 described.append(describe(record.item))
             except InputError as error:
-                errors[i] = str(error)
+                cause = str(error)
+        errors.append(f"{record.origin}: {cause}" if cause and record.origin else cause)
     return Block(records, errors, join(described))

@@ -36,6 +36,7 @@ class Dataset:
     names: list[str]
     skipped: list[tuple[int, str]]  # Record number and cause.
     cutoff: float
+    notes: list[str]  # What was read and left out, for the summary.
 
     @property
     def graph_targets(self) -> list[str]:
@@ -129,6 +130,7 @@ def load_dataset(
         names,
         skipped,
         manifest.settings["cutoff"],
+        manifest.notes,
     )
     _check_cells(source, dataset)
     return dataset

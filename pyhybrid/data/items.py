@@ -2,45 +2,42 @@
 
 import hashlib
 import pickle
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from pyhybrid.data.fields import Layout
 from pyhybrid.data.objects import Parts, as_array, take_apart
-from pyhybrid.data.plain_graphs import PlainGraph, layout_of
-from pyhybrid.data.records import NAME_KEYS, Record
+from pyhybrid.data.plain_graphs import PlainGraph
+from pyhybrid.data.records import NAME_KEYS, Kind, Record
+from pyhybrid.data.sources import Source
 from pyhybrid.errors import InputError
 
 
-@dataclass(frozen=True)
-class Items:
-    """Stands in for a file. They are structures, plain graphs with a layout, or else molecules."""
+class Items(Source):
+    """Stands in for a file. The first record that was read decides the kind."""
 
-    records: list[Record]
-    geometric: bool
-    layout: Layout | None
     name = "items"
 
-    @classmethod
-    def of(cls, records: list[Record]) -> "Items":
-        """The first record that was read decides their kind."""
-        items = [record.item for record in records if not record.error]
-        first = items[0] if items else None
-        layout = layout_of(items) if isinstance(first, PlainGraph) else None
-        return cls(records, hasattr(first, "positions"), layout)
+    def __init__(self, records: list[Record]) -> None:
+        self._records = records
 
-    def __str__(self) -> str:
-        return self.name
+    @property
+    def kind(self) -> Kind:
+        first = next((record.item for record in self._records if not record.error), None)
+        if isinstance(first, PlainGraph):
+            return "graphs"
+        return "structures" if hasattr(first, "positions") else "molecules"
+
+    def records(self) -> Iterator[Record]:
+        return iter(self._records)
 
     def default_targets(self) -> list[str]:
         """PyG's `y`, if they have it."""
-        names = {name for record in self.records for name in (*record.columns, *record.arrays)}
+        names = {name for record in self._records for name in (*record.columns, *record.arrays)}
         return ["y"] if names & {"y", "y_0"} else []
 
     def checksum(self) -> str:
         digest = hashlib.sha256()
-        for record in self.records:
+        for record in self._records:
             digest.update(pickle.dumps(record))
         return digest.hexdigest()
 
@@ -74,7 +71,7 @@ def _shaped_as_nodes(taken: Sequence[Parts]) -> set[str]:
 
 
 def _record(parts: Parts, per_node: Collection[str]) -> Record:
-    record = Record(parts.item, parts.item if isinstance(parts.item, str) else "")
+    record = Record(parts.item, parts.item if isinstance(parts.item, str) else "", size=parts.nodes)
     for name, value in parts.attributes.items():
         if not str(name).startswith("edge_"):
             set_attribute(record, str(name), value, parts.per_node.get(name, name in per_node))

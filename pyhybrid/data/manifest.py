@@ -29,6 +29,7 @@ class Manifest:
     periodic: bool
     labels: dict[str, LabelSummary]
     shards: list[Shard]
+    notes: list[str]  # What the source said of itself, for the summary.
 
 
 def is_store(path: Path) -> bool:
@@ -62,6 +63,7 @@ def read_manifest(store: Path) -> Manifest:
             content["periodic"],
             {name: LabelSummary(**summary) for name, summary in content["labels"].items()},
             [Shard(**shard) for shard in content["shards"]],
+            content.get("notes", []),
         )
         for shard in manifest.shards:
             for name, expected in shard.checksums.items():

@@ -1,6 +1,6 @@
 """Graphs with no coordinates and no chemistry of their own, from PyG or networkx."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ class PlainGraph(NamedTuple):
     z: np.ndarray | None
 
 
-def layout_of(items: Sequence[Any]) -> Layout:
+def layout_of(items: Iterable[Any]) -> Layout:
     """That of the first sound graph that has edges, since only such a one shows their features."""
     layout: Layout = {}
     for item in items:

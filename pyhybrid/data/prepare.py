@@ -11,19 +11,19 @@ from pathlib import Path
 import numpy as np
 
 from pyhybrid.config import InputConfig
-from pyhybrid.data.blocks import Source, read_blocks
+from pyhybrid.data.blocks import read_blocks
 from pyhybrid.data.encodings import EncodersFor, add_encodings
 from pyhybrid.data.labels import LabelReader
 from pyhybrid.data.manifest import Manifest, checksum, is_store, read_manifest, write_manifest
-from pyhybrid.data.readers import reader_for
 from pyhybrid.data.shards import StoredBlock, write_shard
+from pyhybrid.data.sources import Source, open_source
 from pyhybrid.data.targets import Wanted, choose_columns
 from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL, atomic_path
 
 
 def prepare_store(
-    source: Path,
+    data: Path | Source,
     store: Path,
     settings: InputConfig,
     encoders_for: EncodersFor,
@@ -35,6 +35,7 @@ def prepare_store(
     """
     if os.path.lexists(store) and not is_store(store):
         raise InputError(f"{store} exists and is not a pyhybrid store; choose another path")
+    source = open_source(data, settings)
     if not store.exists():
         _write(source, store, settings, encoders_for, targets)
         return
@@ -47,13 +48,12 @@ def prepare_store(
 
 
 def cached_store(
-    source: Source, settings: InputConfig, encoders_for: EncodersFor, targets: Wanted = ()
+    data: Path | Source, settings: InputConfig, encoders_for: EncodersFor, targets: Wanted = ()
 ) -> Path:
     """The source if it is a store; else its store in the cache, prepared now if need be."""
-    if isinstance(source, Path):
-        if is_store(source) or (source.suffix == ".bp" and source.exists()):
-            return source
-        reader_for(source)
+    if isinstance(data, Path) and is_store(data):
+        return data
+    source = open_source(data, settings)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pyhybrid")
     store = cache / f"{_cache_key(source, settings, encoders_for)}.bp"
     if store.exists():
@@ -77,14 +77,10 @@ def _shaping(settings: InputConfig) -> dict[str, object]:
 
 
 def _cache_key(source: Source, settings: InputConfig, encoders_for: EncodersFor) -> str:
-    try:
-        content = checksum(source) if isinstance(source, Path) else source.checksum()
-    except OSError as error:
-        raise InputError(f"{source} cannot be read: {error.strerror}") from None
     encoders = [[encoder.key for encoder in encoders_for(periodic)] for periodic in (False, True)]
     # With this package's code in the key, a mended reader never meets its predecessor's output.
     code = [checksum(path) for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    parts = [source.name, content, _shaping(settings), encoders, code]
+    parts = [source.name, source.checksum(), _shaping(settings), encoders, code]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
@@ -135,6 +131,7 @@ def _write(
         shard = write_shard(folder, blocks(progress))
         summaries = label_reader.summaries
         write_manifest(
-            folder, Manifest(source.name, _shaping(settings), periodic, summaries, [shard])
+            folder,
+            Manifest(source.name, _shaping(settings), periodic, summaries, [shard], source.notes()),
         )
         folder.rename(scratch)

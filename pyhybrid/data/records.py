@@ -1,20 +1,41 @@
 """What a reader yields."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+
+from pyhybrid.errors import InputError
 
 UNNAMED = "Unnamed: "  # With its position, the name of a column that has none, as in pandas.
 NAME_KEYS = ("name", "id", "mol_id", "csd_code", "smiles")
 
+# The items of a source: SMILES or RDKit Mols; ase.Atoms; PlainGraphs.
+Kind = Literal["molecules", "structures", "graphs"]
+
 
 @dataclass
 class Record:
-    """One row or frame of the input. Records are numbered from 1, unusable ones too."""
+    """One row or frame of the input. Records are numbered from 1, unusable ones too.
+
+    A reader leaves costly work in `steps`, for the process that makes the graphs. Each step fills
+    in the record or raises InputError, and can be pickled.
+    """
 
     item: Any = None  # A SMILES, an RDKit Mol, an ase.Atoms or a PlainGraph.
     name: str = ""
     columns: dict[str, str] = field(default_factory=dict)  # Its cells or keys, as written.
     arrays: dict[str, np.ndarray] = field(default_factory=dict)  # Numbers, [atoms, width].
     error: str = ""  # Why the reader could make no item of it.
+    steps: tuple[Callable[["Record"], None], ...] = ()
+    size: int = 0  # About how many atoms or nodes it has, if that can be many. It bounds a block.
+    origin: str = ""  # Its file, if the source has several.
+
+    def complete(self) -> None:
+        steps, self.steps = self.steps, ()
+        try:
+            for step in () if self.error else steps:
+                step(self)
+        except InputError as error:
+            self.error = str(error)

@@ -1,34 +1,95 @@
-"""Text files, plain or compressed."""
+"""Files, plain or compressed, on a disk or in an archive."""
 
 import bz2
+import contextlib
+import functools
 import gzip
+import io
 import lzma
+import shutil
+import tarfile
+import tempfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, TextIO
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO, Any, TextIO
 
 from pyhybrid.errors import InputError
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_DAMAGE = (OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
-def format_suffix(path: Path) -> str:
+def plain_name(path: PurePath) -> PurePath:
+    """a.csv for both a.csv and folder/a.csv.gz."""
+    return PurePath(path.stem if path.suffix.lower() in _OPENERS else path.name)
+
+
+def format_suffix(path: PurePath) -> str:
     """The suffix that tells the format: .csv for both a.csv and A.CSV.GZ."""
-    return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
+    return plain_name(path).suffix.lower()
 
 
 def open_text(path: Path, mode: str, encoding: str) -> TextIO:
     return _OPENERS.get(path.suffix.lower(), open)(path, mode, encoding=encoding, newline="")
 
 
-def read_lines(path: Path) -> Iterator[str]:
+@contextlib.contextmanager
+def reading(where: object) -> Iterator[None]:
+    """Turns the faults of disks, decompressors and decoders into InputError."""
     try:
-        with open_text(path, "rt", "utf-8-sig") as file:
-            yield from file
+        yield
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(f"{where} is not UTF-8 text; save it as UTF-8") from None
     except EOFError:
-        raise InputError(f"{path} is cut short: its compressed data end too early") from None
-    except (OSError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
+        raise InputError(f"{where} is cut short: its compressed data end too early") from None
+    except _DAMAGE as error:
+        cause = " ".join(str(getattr(error, "strerror", None) or error).split())
+        raise InputError(f"{where} cannot be read: {cause}") from None
+
+
+@dataclass(frozen=True)
+class File:
+    """What a reader is given. It prints as its whole path."""
+
+    path: Path  # A member of an archive has the archive's path, and then its own.
+    member: Callable[[], IO[bytes]] | None = None  # Opens it, if it is in an archive.
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @functools.cached_property
+    def suffix(self) -> str:
+        return format_suffix(self.path)
+
+    @property
+    def stem(self) -> str:
+        return plain_name(self.path).stem
+
+    def open_raw(self) -> IO[bytes]:
+        return self.member() if self.member else self.path.open("rb")
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """Its bytes, decompressed."""
+        decompressed = _OPENERS.get(self.path.suffix.lower(), contextlib.nullcontext)
+        with reading(self), self.open_raw() as raw, decompressed(raw) as stream:
+            yield stream
+
+    def lines(self, errors: str = "strict") -> Iterator[str]:
+        with self.open() as stream:
+            yield from io.TextIOWrapper(stream, "utf-8-sig", errors, newline="")
+
+    @contextlib.contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """A plain file with its content, for a library that takes nothing but a path."""
+        if not self.member and self.path.suffix.lower() not in _OPENERS:
+            yield self.path
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = Path(scratch, plain_name(self.path))
+            with self.open() as stream, copy.open("wb") as target:
+                shutil.copyfileobj(stream, target)
+            yield copy

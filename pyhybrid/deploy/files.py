@@ -13,8 +13,8 @@ from tqdm import tqdm
 from pyhybrid.config import InputConfig
 from pyhybrid.data import Block, read_blocks, write_table
 from pyhybrid.data.names import matching
-from pyhybrid.data.readers import reader_for
 from pyhybrid.data.records import Record
+from pyhybrid.data.sources import open_source
 from pyhybrid.data.text import format_suffix, open_text
 from pyhybrid.deploy.predictor import Predictor, Screened
 from pyhybrid.deploy.presentation import table_columns
@@ -31,7 +31,7 @@ def blocks_for(predictor: Predictor, source: Path, smiles_column: str | None) ->
     profile = predictor.model.profile
     if profile.layout is not None:
         raise InputError(f"{source} does not suit this model, which takes graphs from Python")
-    if reader_for(source).geometric != profile.geometric:
+    if open_source(source, InputConfig()).geometric != profile.geometric:
         needed = "structures with coordinates" if profile.geometric else "SMILES"
         raise InputError(f"{source} does not suit this model, which was trained on {needed}")
     blocks = read_blocks(source, InputConfig(smiles_column, profile.cutoff or InputConfig.cutoff))

@@ -12,6 +12,8 @@ from pyhybrid.tasks import TASKS
 def describe(dataset: Dataset, model: Model) -> None:
     profile, config = model.profile, model.config
     sizes = ", ".join(f"{len(indices):,} {name}" for name, indices in dataset.splits.items())
+    for note in dataset.notes:
+        log.info(note)
     log.info(f"Data: {len(dataset.graphs):,} {profile.data_kind} ({sizes})")
     if dataset.skipped:
         log.info(f"Skipped {len(dataset.skipped):,} records; skipped.csv lists them all")

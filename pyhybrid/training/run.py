@@ -15,11 +15,11 @@ import torch
 from pyhybrid.checkpoint import LAST
 from pyhybrid.config import Config, InputConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset, write_table
-from pyhybrid.data.blocks import Source
 from pyhybrid.data.items import Items, records_of
 from pyhybrid.data.kinds import check_kinds
+from pyhybrid.data.manifest import is_store
 from pyhybrid.data.objects import as_list
-from pyhybrid.data.readers import reader_for
+from pyhybrid.data.sources import open_source
 from pyhybrid.data.targets import Wanted
 from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
@@ -85,14 +85,12 @@ def _prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]
     resolve_model(config.model, geometric=True, periodic=False)
     check_kinds(config.targets)
     targets: Wanted = config.targets
-    source: Source = Path(str(config.data))
-    if items is not None:
-        source = Items.of(records_of(as_list(items)))
-    if isinstance(source, Items):
-        resolve_model(config.model, source.geometric, periodic=False)
-        targets = targets or source.default_targets()
-    elif not source.is_dir():
-        resolve_model(config.model, reader_for(source).geometric, periodic=False)
+    data = Path(str(config.data)) if items is None else Items(records_of(as_list(items)))
+    if isinstance(data, Path) and is_store(data):
+        return data, targets
+    source = open_source(data, config.input)
+    resolve_model(config.model, source.geometric, periodic=False)
+    targets = targets or source.default_targets()
     encoders = functools.partial(graph_encoders, config.model)
     return cached_store(source, config.input, encoders, targets), targets
 

@@ -1,33 +1,42 @@
-"""The readers, by suffix. A new format is a module with a `read` function, and a line here."""
+"""The readers. A new format is a module with a `read` function, and a line here."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from pyhybrid.config import InputConfig
+from pyhybrid.data.folders import Folder
 from pyhybrid.data.readers import smiles_table, xyz
-from pyhybrid.data.records import Record
-from pyhybrid.data.text import format_suffix
-from pyhybrid.errors import InputError
+from pyhybrid.data.records import Kind, Record
+from pyhybrid.data.text import File
 
 
 class Reader(NamedTuple):
+    """Of single files. A folder or an archive of such files is read one file after another."""
+
+    format: str  # For the summary.
     suffixes: tuple[str, ...]
-    read: Callable[[Path, InputConfig], Iterator[Record]]
-    geometric: bool  # Whether its items are ase.Atoms.
+    read: Callable[[File, InputConfig], Iterator[Record]]
+    kind: Kind | Callable[[File, InputConfig], Kind]
+    targets: tuple[str, ...] = ()  # What to learn if the user names nothing.
+
+
+class FolderReader(NamedTuple):
+    """Of a folder or an archive whose files make one data set together."""
+
+    format: str
+    claims: Callable[[Folder], bool]  # Best decided by the names of its files.
+    read: Callable[[Folder, InputConfig], Iterator[Record]]
+    kind: Kind | Callable[[Folder, InputConfig], Kind]
+    targets: tuple[str, ...] = ()
 
 
 READERS = (
-    Reader((".csv", ".tsv", ".txt"), smiles_table.read, geometric=False),
-    Reader((".xyz", ".extxyz"), xyz.read, geometric=True),
+    Reader("SMILES table", (".csv", ".tsv", ".txt"), smiles_table.read, "molecules"),
+    Reader("XYZ", (".xyz", ".extxyz"), xyz.read, "structures"),
 )
 
+FOLDER_READERS: tuple[FolderReader, ...] = ()
 
-def reader_for(source: Path) -> Reader:
-    if not source.exists():
-        raise InputError(f"{source} does not exist")
-    for reader in READERS:
-        if format_suffix(source) in reader.suffixes and not source.is_dir():
-            return reader
-    known = ", ".join(suffix for reader in READERS for suffix in reader.suffixes)
-    raise InputError(f"{source} is not a file of a known format ({known}; plain or compressed)")
+
+def reader_for(file: File) -> Reader | None:
+    return next((reader for reader in READERS if file.suffix in reader.suffixes), None)

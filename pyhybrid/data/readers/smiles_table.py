@@ -4,31 +4,30 @@ import csv
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.names import matching
 from pyhybrid.data.records import UNNAMED, Record
-from pyhybrid.data.text import read_lines
+from pyhybrid.data.text import File
 from pyhybrid.errors import InputError, unknown_choice
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 100  # How far down the header may be.
 
 
-def read(path: Path, settings: InputConfig) -> Iterator[Record]:
+def read(file: File, settings: InputConfig) -> Iterator[Record]:
     wanted = settings.smiles_column or "smiles"
-    lines = read_lines(path)
+    lines = file.lines()
     head = list(itertools.islice(lines, _TITLE_LINES))
     row_start = 1
     try:
-        titles, delimiter = _find_header(path, head, wanted)
+        titles, delimiter = _find_header(file, head, wanted)
         rows = csv.reader(itertools.chain(head[titles:], lines), delimiter=delimiter, strict=True)
-        names = _column_names(path, next(rows))
+        names = _column_names(file, next(rows))
         smiles_column, *others = matching(wanted, names)
         if others:
             raise InputError(
-                f"{path}: both {smiles_column!r} and {others[0]!r} could hold the SMILES; "
+                f"{file}: both {smiles_column!r} and {others[0]!r} could hold the SMILES; "
                 "name one in input.smiles_column"
             )
         row_start = titles + rows.line_num + 1
@@ -37,10 +36,10 @@ def read(path: Path, settings: InputConfig) -> Iterator[Record]:
                 yield _record(names, cells, smiles_column)
             row_start = titles + rows.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}, line {row_start}: {error}; check its quotes") from None
+        raise InputError(f"{file}, line {row_start}: {error}; check its quotes") from None
 
 
-def _find_header(path: Path, head: Sequence[str], wanted: str) -> tuple[int, str]:
+def _find_header(file: File, head: Sequence[str], wanted: str) -> tuple[int, str]:
     """The position and delimiter of the first line that names the SMILES column."""
     splits = [
         (position, delimiter, next(csv.reader([line], delimiter=delimiter)))
@@ -49,22 +48,22 @@ def _find_header(path: Path, head: Sequence[str], wanted: str) -> tuple[int, str
         if line.strip()
     ]
     if not splits:
-        raise InputError(f"{path} is empty")
+        raise InputError(f"{file} is empty")
     if headers := [split for split in splits if matching(wanted, split[2])]:
         position, delimiter, _ = min(headers, key=lambda split: (split[0], -len(split[2])))
         return position, delimiter
     likely_header = max((cells for _, _, cells in splits[: 5 * len(_DELIMITERS)]), key=len)
     error = unknown_choice("SMILES column", wanted, [cell.strip()[:40] for cell in likely_header])
     raise InputError(
-        f"{path}: {error}; add a header or set input.smiles_column (--smiles-column in predict)"
+        f"{file}: {error}; add a header or set input.smiles_column (--smiles-column in predict)"
     )
 
 
-def _column_names(path: Path, header: Sequence[str]) -> list[str]:
+def _column_names(file: File, header: Sequence[str]) -> list[str]:
     names = [cell.strip() or f"{UNNAMED}{i}" for i, cell in enumerate(header)]
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
-        raise InputError(f"{path}: {count} columns are called {name!r}; rename all but one")
+        raise InputError(f"{file}: {count} columns are called {name!r}; rename all but one")
     return names
 
 

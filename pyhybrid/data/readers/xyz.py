@@ -7,13 +7,12 @@ and gives up on the whole file at the first bad frame.
 import io
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.names import matching
 from pyhybrid.data.records import NAME_KEYS, Record
-from pyhybrid.data.text import read_lines
+from pyhybrid.data.text import File
 from pyhybrid.errors import InputError
 
 # ASE's own parser would turn id=007 into 7 and smiles=[Na+] into Na+.
@@ -26,17 +25,17 @@ _GEOMETRY_ARRAYS = ("species", "pos", "Z")
 _QM9_KEYS = "mol_id A B C mu alpha homo lumo gap r2 zpve u0 u298 h298 g298 cv"
 
 
-def read(path: Path, settings: InputConfig) -> Iterator[Record]:
-    for count, comment, lines in _frames(path):
+def read(file: File, settings: InputConfig) -> Iterator[Record]:
+    for count, comment, lines in _frames(file):
         if comment.startswith("gdb ") and len(lines) == count + 3:
             comment, lines = _qm9_comment(comment), lines[:count]
         yield _record(count, comment, lines)
 
 
-def _frames(path: Path) -> Iterator[tuple[int, str, list[str]]]:
+def _frames(file: File) -> Iterator[tuple[int, str, list[str]]]:
     """Each frame's stated atom count, comment and further lines. A lone integer starts a frame."""
     frame: tuple[int, str, list[str]] | None = None
-    lines = map(str.strip, read_lines(path))
+    lines = map(str.strip, file.lines())
     for line in filter(None, lines):
         if line.isdecimal():
             if frame:
@@ -45,7 +44,7 @@ def _frames(path: Path) -> Iterator[tuple[int, str, list[str]]]:
         elif frame:
             frame[2].append(line)
         else:
-            raise InputError(f"{path} should start with a number of atoms, not {line[:40]!r}")
+            raise InputError(f"{file} should start with a number of atoms, not {line[:40]!r}")
     if frame:
         yield frame
 
@@ -58,7 +57,7 @@ def _qm9_comment(comment: str) -> str:
 
 
 def _record(count: int, comment: str, lines: list[str]) -> Record:
-    record = Record()
+    record = Record(size=count)
     geometry, pairs = {}, []
     for key, value in _KEY_VALUE.findall(comment):
         if key.lower() in _GEOMETRY_KEYS:

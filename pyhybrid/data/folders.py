@@ -1,0 +1,149 @@
+"""Folders, tar and zip archives and patterns, as one thing: files by relative name."""
+
+import contextlib
+import functools
+import glob
+import os
+import re
+import shutil
+import tarfile
+import tempfile
+import weakref
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from pyhybrid.data.text import File, format_suffix, reading
+from pyhybrid.errors import InputError
+
+_TARS = (".tar", ".tgz", ".tbz2", ".txz")
+
+
+class Folder(Mapping[str, File]):
+    """Its files at any depth, without hidden ones. Names are as in "raw/edge.csv.gz".
+
+    They come in natural order, or for a tar archive in its own: read in that order, the archive is
+    decompressed once. Nothing is extracted.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # For each name, what the archive needs to find it; None for a file on disk.
+        self._places: dict[str, Any] = {}
+        self._open: Callable[[Any], IO[bytes]] | None = None
+        self._base = path
+        with reading(path):
+            if path.is_dir():
+                self._list_files(_walk(path))
+            elif not path.exists():
+                self._base = _fixed_part(path)
+                self._list_files(Path(match) for match in _matches(path))
+            elif format_suffix(path) in _TARS:
+                self._list_tar()
+            else:
+                self._list_zip()
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, name: str) -> File:
+        place = self._places[name]
+        return File(self._base / name, functools.partial(self._member, place) if place else None)
+
+    @contextlib.contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """A real folder, for a library that needs one. An archive is copied to a scratch folder."""
+        if self._open is None:
+            yield self._base
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, file in self.items():
+                (copy := Path(scratch, name)).parent.mkdir(parents=True, exist_ok=True)
+                with reading(file), file.open_raw() as stream, copy.open("wb") as target:
+                    shutil.copyfileobj(stream, target)
+            yield Path(scratch)
+
+    def _member(self, place: Any) -> IO[bytes]:
+        assert self._open
+        try:
+            return self._open(place)
+        except RuntimeError as error:  # zipfile's, for a password or an unknown compression
+            raise InputError(f"{self} cannot be read: {error}") from None
+
+    def _add(self, name: str, place: Any) -> None:
+        parts = [part for part in PurePosixPath(name).parts if part.strip("/")]
+        # This also leaves out "..", so no name leads out of the folder.
+        if not any(map(_is_hidden, parts)):
+            self._places["/".join(parts)] = place
+
+    def _list_files(self, paths: Iterator[Path]) -> None:
+        for name in sorted((path.relative_to(self._base).as_posix() for path in paths), key=_order):
+            self._add(name, None)
+
+    def _list_zip(self) -> None:
+        archive = zipfile.ZipFile(self.path)
+        weakref.finalize(self, archive.close)
+        self._open = archive.open
+        for member in sorted(archive.infolist(), key=lambda member: _order(member.filename)):
+            if not member.is_dir():
+                self._add(member.filename, member)
+
+    def _list_tar(self) -> None:
+        archive: Any = tarfile.open(self.path)  # noqa: SIM115
+        weakref.finalize(self, archive.close)
+        self._open = functools.partial(_tar_member, archive)
+        while member := archive.next():
+            archive.members.clear()  # It would keep each member's whole header.
+            if member.isfile():
+                self._add(member.name, (member.offset_data, member.size, member.sparse))
+            elif member.islnk() and (place := self._places.get(os.path.normpath(member.linkname))):
+                self._add(member.name, place)
+
+
+def is_folder(path: Path) -> bool:
+    """Whether it is a folder, an archive, or a pattern that matches files."""
+    if path.exists():
+        return path.is_dir() or format_suffix(path) in (*_TARS, ".zip")
+    return any(_matches(path))
+
+
+def _matches(pattern: Path) -> Iterator[str]:
+    return filter(os.path.isfile, glob.iglob(str(pattern), recursive=True))  # noqa: PTH207
+
+
+def _fixed_part(pattern: Path) -> Path:
+    return next(parent for parent in pattern.parents if not glob.has_magic(str(parent)))
+
+
+def _walk(path: Path) -> Iterator[Path]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    seen = set()  # Links may lead in a circle.
+    for root, folders, files in os.walk(path, onerror=fail, followlinks=True):
+        first_visit = (real := os.path.realpath(root)) not in seen
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if first_visit and not _is_hidden(name))
+        yield from (Path(root, name) for name in files if first_visit)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def _order(name: str) -> list[Any]:
+    """frame2 comes before frame10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))]
+
+
+def _tar_member(archive: tarfile.TarFile, place: tuple[int, int, Any]) -> Any:
+    member = tarfile.TarInfo()
+    member.offset_data, member.size, member.sparse = place
+    return archive.extractfile(member)
