@@ -4,7 +4,6 @@ Ours includes assembling the batch and its features. The baseline gets one batch
 collated and featurised beforehand, so `torch.compile` sees fixed shapes.
 """
 
-import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -16,10 +15,11 @@ from benchmarks.reference_attention import ROUTES
 from benchmarks.reference_model import ReferenceModel
 from benchmarks.timing import Comparison, peak_memory, threads, time_in_turns
 from pyhybrid.config import Config, ModelConfig, TargetConfig
+from pyhybrid.data import Batch, Graphs
 from pyhybrid.nn import Model, resolve_model
+from pyhybrid.ranks import World
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.trainer import Trainer
-from pyhybrid.training.world import World
 
 RATE = 1e-4
 
@@ -44,20 +44,18 @@ CASES = [
 ]
 
 
-def trainer_for(case: Case) -> Trainer:
+def trainer_for(case: Case) -> tuple[Trainer, Graphs]:
     dataset = benchmark_dataset(case.data, case.model)
     forces = bool(dataset.atom_targets)
     model_config = resolve_model(case.model, dataset.graphs.geometric, False, forces)
     config = Config(targets=(TargetConfig(dataset.graph_targets[0], readout="sum"),))
     torch.manual_seed(0)
     model = Model(model_config, measure_profile(dataset, model_config, config.targets))
-    return Trainer(model, dataset.graphs, config, World())
+    return Trainer(model, config, World()), dataset.graphs
 
 
-def baseline_step(
-    trainer: Trainer, indices: np.ndarray, route: str, compiled: bool
-) -> Callable[[], None]:
-    model, batch = ReferenceModel(trainer.model, ROUTES[route]), trainer.graphs.batch(indices)
+def baseline_step(trainer: Trainer, batch: Batch, route: str, compiled: bool) -> Callable[[], None]:
+    model = ReferenceModel(trainer.model, ROUTES[route])
     collated, labels = model.collate(trainer.model, batch), batch["graph_labels"][:, 0]
     forward = torch.compile(model, dynamic=False) if compiled else model
     optimiser = torch.optim.AdamW(model.parameters(), RATE, fused=True)
@@ -89,20 +87,24 @@ def baseline_step(
 
 def compare(case: Case) -> Iterator[Comparison]:
     torch.compiler.reset()
-    trainer, indices, model = trainer_for(case), np.arange(case.graphs), case.model
+    (trainer, graphs), indices, model = trainer_for(case), np.arange(case.graphs), case.model
+    batch = graphs.batch(indices)
     routes = list(ROUTES) if model.attention else ["padded products"]
-    eager = {route: baseline_step(trainer, indices, route, False) for route in routes}
+    eager = {route: baseline_step(trainer, batch, route, False) for route in routes}
     # A graph's size would be baked into the compiled code of the route that loops over graphs.
     routes = [route for route in routes if "padded" in route and len(case.targets) > 1]
-    compiled = {route: baseline_step(trainer, indices, route, True) for route in routes}
-    ours = functools.partial(trainer.step, indices, RATE)
+    compiled = {route: baseline_step(trainer, batch, route, True) for route in routes}
+    label_counts = trainer.loss.label_counts(graphs.label_counts())
+
+    def ours() -> None:
+        counts = torch.from_numpy(label_counts[indices].sum(0, np.float64))
+        trainer.step(graphs.batch(indices) | {"label_counts": counts}, RATE)
+
     seconds = time_in_turns(
         {"ours": ours, **eager, **{f"compiled {route}": step for route, step in compiled.items()}}
     )
 
-    atoms, edges = (
-        c[indices].sum() for c in (trainer.graphs.node_counts, trainer.graphs.edge_counts)
-    )
+    atoms, edges = (c[indices].sum() for c in (graphs.node_counts, graphs.edge_counts))
     work = (
         f"{model.conv} {model.layers} x {model.hidden}{' with attention' * model.attention}"
         f"{' on forces' * trainer.model.profile.differentiated}, "

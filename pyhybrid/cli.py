@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from pyhybrid.errors import InputError, unknown_choice
+from pyhybrid.ranks import World, current_world
 from pyhybrid.settings import parse_yaml
-from pyhybrid.training.world import World, current_world
 
 
 class Parser(argparse.ArgumentParser):

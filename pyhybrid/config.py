@@ -84,6 +84,12 @@ class TrainingConfig:
         "Graphs per step, over all ranks together. By default 64, or for forces about 128 atoms.",
         ge=1,
     )
+    batch_nodes: int | None = setting(
+        None, "The most atoms or nodes per step, over all ranks; it lifts the default 64.", ge=1
+    )
+    batch_edges: int | None = setting(
+        None, "The same for edges, counted in both directions. A larger graph comes alone.", ge=1
+    )
     learning_rate: float | None = setting(
         None,
         "AdamW's peak rate. By default 0.002, or 0.0005 if all targets are binary.",
@@ -94,6 +100,9 @@ class TrainingConfig:
     loss: Literal["mae", "mse", "huber"] = setting("mae", "For standardised numeric targets.")
     gradient_clip: float = setting(1.0, "The largest gradient norm.", gt=0)
     patience: int = setting(30, "Stop after this many epochs with no better validation loss.", ge=1)
+    minutes: float | None = setting(
+        None, "Save and exit this long after the start; `--resume` continues.", gt=0
+    )
 
 
 @dataclass(frozen=True)

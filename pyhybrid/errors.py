@@ -1,4 +1,4 @@
-"""The error for faults that the user can mend, and its wording."""
+"""The error for faults that the user can mend, and its wording; and the end of a paused job."""
 
 import difflib
 from collections.abc import Collection
@@ -6,6 +6,10 @@ from collections.abc import Collection
 
 class InputError(ValueError):
     """Bad data or settings. The message is one line; commands print it without a traceback."""
+
+
+class Paused(SystemExit):
+    """A signal or the time budget ended the work, which can be resumed. The exit status is 0."""
 
 
 def unknown_choice(kind: str, name: str, choices: Collection[str]) -> InputError:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -30,15 +30,15 @@ def may_be_grouped(cell: str) -> bool:
     return bool(_GROUPED.fullmatch(_tidy(cell)))
 
 
-def one_spelling(texts: dict[int, str]) -> dict[int, str]:
+def one_spelling(texts: Iterable[str]) -> dict[str, str]:
     """Active, active and ACTIVE become the first of them. Symbols, like R and r or CoO, do not."""
     first: dict[str, str] = {}
     spelling = {}
-    for text in dict.fromkeys(texts.values()):
+    for text in texts:
         plain = text.isalpha() and text in (text.lower(), text.upper(), text.title())
         is_word = plain and (len(text) > 2 or text.lower() == "no")
         spelling[text] = first.setdefault(text.lower(), text) if is_word else text
-    return {row: spelling[text] for row, text in texts.items()}
+    return spelling
 
 
 class ColumnParser:

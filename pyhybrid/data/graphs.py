@@ -1,5 +1,6 @@
 """A set of graphs held as columns, and the batches drawn from it."""
 
+import itertools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -66,6 +67,12 @@ class Graphs:
     def rows(self, level: Level) -> int:
         return int(self.offsets[level][-1])
 
+    def label_counts(self) -> np.ndarray:
+        """Each graph's number of labels, by column of graph_labels and then of atom_labels."""
+        per_graph, per_atom = (~np.isnan(self.columns[n]) for n in ("graph_labels", "atom_labels"))
+        atom_counts = np.add.reduceat(per_atom, self.offsets["node"][:-1], dtype=np.int32)
+        return np.hstack([per_graph, atom_counts])
+
     def batch(self, indices: ArrayLike) -> Batch:
         indices = np.asarray(indices)
         ptr, edge_index = join_graphs(
@@ -79,19 +86,13 @@ class Graphs:
     ) -> Iterator[Batch]:
         """The graphs in order, in batches within both bounds; a larger graph comes alone."""
         chosen = np.arange(len(self)) if indices is None else np.asarray(indices, np.int64)
-        nodes = np.concatenate([[0], self.node_counts[chosen].cumsum()])
-        edges = np.concatenate([[0], self.edge_counts[chosen].cumsum()])
-        start = 0
-        while start < len(chosen):
-            past = min(
-                int(nodes.searchsorted(nodes[start] + max_nodes, "right")),
-                int(edges.searchsorted(edges[start] + max_edges, "right")),
-            )
-            stop = max(past - 1, start + 1)
+        cuts = cut(self.node_counts[chosen], self.edge_counts[chosen], max_nodes, max_edges)
+        for start, stop in itertools.pairwise(cuts):
             yield self.batch(chosen[start:stop])
-            start = stop
 
     def subset(self, indices: np.ndarray) -> "Graphs":
+        if np.array_equal(indices, self.offsets["graph"][:-1]):
+            return self
         edges = gather_rows(self.edges, self.offsets["edge"], indices)
         return Graphs(
             self.node_counts[indices], self.edge_counts[indices], edges, self._gather(indices)
@@ -111,8 +112,30 @@ class Graphs:
         }
 
 
+def cut(
+    node_counts: np.ndarray,
+    edge_counts: np.ndarray,
+    max_nodes: float,
+    max_edges: float,
+    max_graphs: float = np.inf,
+) -> list[int]:
+    """The ends of the longest runs within all bounds, after a 0; a larger graph comes alone."""
+    nodes, edges = (np.concatenate([[0.0], c.cumsum()]) for c in (node_counts, edge_counts))
+    cuts = [0]
+    while (start := cuts[-1]) < len(node_counts):
+        stop = min(
+            nodes.searchsorted(nodes[start] + max_nodes, "right") - 1,
+            edges.searchsorted(edges[start] + max_edges, "right") - 1,
+            start + max_graphs,
+        )
+        cuts.append(max(int(stop), start + 1))
+    return cuts
+
+
 def concatenate(parts: Sequence[Graphs]) -> Graphs:
     """Join sets. One that lacks a column, as a molecule lacks a cell, gets zeros."""
+    if len(parts) == 1:
+        return parts[0]
     examples = {name: values for part in parts for name, values in part.columns.items()}
 
     def column(part: Graphs, name: str) -> np.ndarray:

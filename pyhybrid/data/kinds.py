@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyhybrid.config import TargetConfig
-from pyhybrid.data.cells import may_be_grouped
+from pyhybrid.data.cells import may_be_grouped, one_spelling
 from pyhybrid.data.names import matching
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.tasks import TASKS
@@ -20,14 +20,13 @@ def check_kinds(targets: Sequence[TargetConfig]) -> None:
             raise unknown_choice("kind of target", target.kind, ["auto", *TASKS])
 
 
-def read_targets(
-    targets: Sequence[TargetConfig], columns: Sequence[Column]
-) -> tuple[list[Labels], dict[int, str]]:
-    """The targets in the order of the model's outputs; and by record, why a cell is unusable."""
+def settle_targets(targets: Sequence[TargetConfig], digests: Sequence[Column]) -> list[Labels]:
+    """The targets in the order of the model's outputs."""
     check_kinds(targets)
+    spellings = {column.name: one_spelling(column.texts.values()) for column in digests}
+    columns = [_respelt(column, spellings[column.name]) for column in digests]
     kinds = [_kind(target, column) for target, column in zip(targets, columns, strict=True)]
     read = []
-    causes: dict[int, str] = {}
     for target, column, kind in zip(targets, columns, kinds, strict=True):
         if not len(column.numbers) and not column.texts:
             raise InputError(f"{column.source}: target {column.name!r} has no values")
@@ -43,13 +42,38 @@ def read_targets(
             raise InputError(f"{column.name!r} has a `sum_to`, but is not a number per atom")
         if target.derivative_of and not TASKS[kind].derivative:
             raise InputError(f"{column.name!r} has a `derivative_of`, but is not forces or stress")
-        if not TASKS[kind].reads_text(column):
-            causes |= _unusable_cells(column)
-            column = dataclasses.replace(column, texts={})
+        spelling = spellings[column.name] if TASKS[kind].reads_text(column) else None
+        if spelling is None:
+            _check_numbers(column)
         weight = target.weight or TASKS[kind].default_weight
-        read.append(TASKS[kind].read(dataclasses.replace(target, kind=kind, weight=weight), column))
+        config = dataclasses.replace(target, kind=kind, weight=weight)
+        labels = TASKS[kind].read(config, _respelt(column, spelling))
+        read.append(dataclasses.replace(labels, spellings=spelling))
     read.sort(key=lambda labels: (labels.per_atom, TASKS[labels.config.kind].derivative))
-    return _link_derivatives(read), causes
+    return _link_derivatives(read)
+
+
+def encode(labels: Labels, column: Column) -> np.ndarray:
+    """The labels of some graphs, as the loss takes them."""
+    return TASKS[labels.config.kind].encode(labels, _respelt(column, labels.spellings))
+
+
+def unusable_cells(labels: Labels, column: Column) -> dict[int, str]:
+    """By record, why its cell cannot be a label."""
+    if labels.spellings is not None:
+        return {}
+    _check_numbers(column)
+    rows = [*column.texts, *np.flatnonzero(np.isinf(column.values).any(1))]
+    return {int(column.records[row]): f"{column.cell(row)}, not a finite number" for row in rows}
+
+
+def _respelt(column: Column, spellings: dict[str, str] | None) -> Column:
+    if not column.texts:
+        return column
+    if spellings is None:
+        return dataclasses.replace(column, texts={})
+    texts = {row: spellings.get(text, text) for row, text in column.texts.items()}
+    return dataclasses.replace(column, texts=texts)
 
 
 def _kind(target: TargetConfig, column: Column) -> str:
@@ -60,7 +84,7 @@ def _kind(target: TargetConfig, column: Column) -> str:
     return next(kind for kind, task in TASKS.items() if task.claims(column))
 
 
-def _unusable_cells(column: Column) -> dict[int, str]:
+def _check_numbers(column: Column) -> None:
     """Raises where skipping would hide a misreading."""
     for row, text in column.texts.items():
         if may_be_grouped(text):
@@ -69,8 +93,6 @@ def _unusable_cells(column: Column) -> dict[int, str]:
     if column.mostly_text:
         advice = "if these are classes, set `kind: multiclass`"
         raise column.error(min(column.texts), f", and the column is mostly text; {advice}")
-    rows = [*column.texts, *np.flatnonzero(np.isinf(column.values).any(1))]
-    return {int(column.records[row]): f"{column.cell(row)}, not a finite number" for row in rows}
 
 
 def _link_derivatives(targets: list[Labels]) -> list[Labels]:

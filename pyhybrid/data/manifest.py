@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,6 @@ def write_manifest(store: Path, manifest: Manifest) -> None:
 
 
 def read_manifest(store: Path) -> Manifest:
-    """Read it and check the shards against it, since ADIOS2 may hang or crash on damaged files."""
     if not is_store(store):
         raise InputError(f"{store} is not a pyhybrid store: it has no {MANIFEST}")
     try:
@@ -57,7 +57,7 @@ def read_manifest(store: Path) -> Manifest:
                 f"{store} has format version {content['version']}, but this pyhybrid reads up to "
                 f"{FORMAT_VERSION}; upgrade pyhybrid"
             )
-        manifest = Manifest(
+        return Manifest(
             content["source"],
             content["settings"],
             content["periodic"],
@@ -65,15 +65,21 @@ def read_manifest(store: Path) -> Manifest:
             [Shard(**shard) for shard in content["shards"]],
             content.get("notes", []),
         )
-        for shard in manifest.shards:
-            for name, expected in shard.checksums.items():
-                if checksum(store / shard.path / name) != expected:
-                    raise ValueError(f"{name} has changed")
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(store, error) from None
-    return manifest
+
+
+def check_shards(store: Path, shards: Iterable[Shard]) -> None:
+    """Before they are opened, since ADIOS2 may hang or crash on damaged files."""
+    try:
+        for shard in shards:
+            for name, expected in shard.checksums.items():
+                if checksum(store / shard.path / name) != expected:
+                    raise ValueError(f"{Path(shard.path, name)} has changed")
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise damaged(store, error) from None
 
 
 def damaged(store: Path, cause: Exception) -> InputError:

@@ -14,7 +14,14 @@ from pyhybrid.config import InputConfig
 from pyhybrid.data.blocks import read_blocks
 from pyhybrid.data.encodings import EncodersFor, add_encodings
 from pyhybrid.data.labels import LabelReader
-from pyhybrid.data.manifest import Manifest, checksum, is_store, read_manifest, write_manifest
+from pyhybrid.data.manifest import (
+    Manifest,
+    check_shards,
+    checksum,
+    is_store,
+    read_manifest,
+    write_manifest,
+)
 from pyhybrid.data.shards import StoredBlock, write_shard
 from pyhybrid.data.sources import Source, open_source
 from pyhybrid.data.targets import Wanted, choose_columns
@@ -58,7 +65,7 @@ def cached_store(
     store = cache / f"{_cache_key(source, settings, encoders_for)}.bp"
     if store.exists():
         try:
-            read_manifest(store)
+            check_shards(store, read_manifest(store).shards)
         except InputError:
             shutil.rmtree(store, ignore_errors=True)
         else:

@@ -1,5 +1,7 @@
 """Blocks of graphs in ADIOS2 files. docs/data.md specifies the format."""
 
+import contextlib
+import itertools
 import json
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -8,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pyhybrid.data.fields import FIELDS
+from pyhybrid.data.fields import Level, field
 from pyhybrid.data.graphs import Graphs
 from pyhybrid.data.labels import Label
 from pyhybrid.data.manifest import Manifest, Shard, checksum, damaged
@@ -69,43 +71,87 @@ def _to_json(content: Any) -> np.ndarray:
     return np.frombuffer(json.dumps(content).encode(), np.uint8).copy()
 
 
-def read_shards(
-    store: Path, manifest: Manifest, encodings: Collection[str], labels: Collection[str]
-) -> Iterator[StoredBlock]:
-    """The blocks in order, with those of the named encodings and labels that each has."""
+class OpenBlock:
+    """A block on disk. It reads only the variables and the `span` of graphs asked for."""
+
+    def __init__(self, store: Path, manifest: Manifest, file: Any, number: int) -> None:
+        self._store, self._manifest, self._file, self._number = store, manifest, file, number
+        with _reading(store):
+            header = json.loads(file.read(f"{number}/header").tobytes())
+            self._shapes = header["shapes"]
+            self._labels = {name: i for i, name in enumerate(header["labels"])}
+            self.skipped = [(record, cause) for record, cause in header["skipped"]]
+        self.node_counts, self.edge_counts, self.records = map(
+            self._array, ("node_counts", "edge_counts", "records")
+        )
+        self.offsets: dict[Level, np.ndarray] = {
+            "graph": np.arange(len(self) + 1),
+            "node": np.concatenate([[0], self.node_counts.cumsum()]),
+            "edge": np.concatenate([[0], self.edge_counts.cumsum()]),
+        }
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def names(self) -> list[str]:
+        return self._strings("names")
+
+    def graphs(self, fields: Iterable[str], span: range) -> Graphs:
+        """With those of the fields that the block has. Without "edge_index", they have no edges."""
+        columns = {
+            name: self._array(f"fields/{name}", self._rows(field(name).level, span))
+            for name in fields
+            if f"fields/{name}" in self._shapes
+        }
+        nodes, edges = (c[span.start : span.stop] for c in (self.node_counts, self.edge_counts))
+        if "edge_index" not in fields:
+            return Graphs(nodes, np.zeros_like(edges), np.zeros((0, 2)), columns)
+        return Graphs(nodes, edges, self._array("edges", self._rows("edge", span)), columns)
+
+    def label(self, name: str, span: range) -> Label:
+        summary = self._manifest.labels[name]
+        rows = self._rows(summary.level, span)
+        if (i := self._labels.get(name)) is None:
+            return Label(np.full((len(rows), summary.width), np.nan), [])
+        texts = self._strings(f"texts/{i}")[span.start : span.stop]
+        return Label(self._array(f"labels/{i}", rows), texts)
+
+    def _rows(self, level: Level, span: range) -> range:
+        return range(self.offsets[level][span.start], self.offsets[level][span.stop])
+
+    def _array(self, name: str, rows: range | None = None) -> np.ndarray:
+        with _reading(self._store):
+            length, *others = self._shapes[name]
+            rows = range(length) if rows is None else rows
+            start, count = [rows.start, *[0] * len(others)], [len(rows), *others]
+            if not all(count):
+                return np.zeros(count, int)
+            return self._file.read(f"{self._number}/{name}", start, count)
+
+    def _strings(self, name: str) -> list[str]:
+        return json.loads(self._array(name).tobytes()) if name in self._shapes else []
+
+
+def open_blocks(
+    store: Path, manifest: Manifest, numbers: Collection[int] | None = None
+) -> Iterator[OpenBlock]:
+    """All blocks, or those of these rising numbers. Each is open until the next is taken."""
     import adios2
 
+    firsts = np.cumsum([0, *(shard.blocks for shard in manifest.shards)])
+    chosen = np.arange(firsts[-1]) if numbers is None else np.array(numbers, int)
+    pairs = zip(firsts.searchsorted(chosen, "right") - 1, chosen, strict=True)
+    for shard, members in itertools.groupby(pairs, lambda pair: pair[0]):
+        with _reading(store):
+            file = adios2.FileReader(str(store / manifest.shards[shard].path))
+        with file:
+            for _, number in members:
+                yield OpenBlock(store, manifest, file, int(number - firsts[shard]))
+
+
+@contextlib.contextmanager
+def _reading(store: Path) -> Iterator[None]:
     try:
-        for shard in manifest.shards:
-            with adios2.FileReader(str(store / shard.path)) as file:
-                for block in range(shard.blocks):
-                    yield _read_block(file, block, encodings, labels)
+        yield
     except (RuntimeError, ValueError, KeyError) as error:
         raise damaged(store, error) from None
-
-
-def _read_block(
-    file: Any, block: int, encodings: Collection[str], labels: Collection[str]
-) -> StoredBlock:
-    header = json.loads(file.read(f"{block}/header").tobytes())
-    shapes = header["shapes"]
-
-    def array(name: str) -> np.ndarray:
-        return file.read(f"{block}/{name}") if all(shapes[name]) else np.zeros(shapes[name], int)
-
-    def strings(name: str) -> list[str]:
-        return json.loads(array(name).tobytes()) if name in shapes else []
-
-    fields = [name for name in (*FIELDS, *encodings) if f"fields/{name}" in shapes]
-    node_counts, edge_counts, edges = map(array, _TOPOLOGY)
-    return StoredBlock(
-        Graphs(node_counts, edge_counts, edges, {name: array(f"fields/{name}") for name in fields}),
-        array("records"),
-        strings("names"),
-        {
-            name: Label(array(f"labels/{i}"), strings(f"texts/{i}"))
-            for i, name in enumerate(header["labels"])
-            if name in labels
-        },
-        [(record, cause) for record, cause in header["skipped"]],
-    )

@@ -2,8 +2,8 @@
 
 import abc
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import numpy as np
 from torch import Tensor
@@ -18,16 +18,13 @@ Figures = dict[str, float | None]
 
 @dataclass(frozen=True)
 class Labels:
-    """A target, ready for training."""
+    """How a target's cells are read."""
 
     config: TargetConfig  # With the file's own name, and the kind settled.
     per_atom: bool
-    values: np.ndarray  # [graphs or atoms, label width]; NaN for a missing label.
     classes: list[int | str] = field(default_factory=list)
     note: str = ""  # For the log.
-
-    def with_values(self, values: np.ndarray) -> "Labels":
-        return replace(self, values=values)
+    spellings: dict[str, str] | None = None  # Of its texts; None if a text spoils its record.
 
 
 class Task(abc.ABC):
@@ -52,11 +49,20 @@ class Task(abc.ABC):
         """Whether labels like these are of this kind, unless the user says otherwise."""
 
     @abc.abstractmethod
-    def read(self, config: TargetConfig, column: Column) -> Labels: ...
+    def read(self, config: TargetConfig, column: Column) -> Labels:
+        """From a digest of the whole set, as is the column of `claims`."""
 
     @abc.abstractmethod
-    def measure(self, training: Labels, compositions: Compositions) -> Target:
-        """The output layer's constants, from the training set."""
+    def encode(self, labels: Labels, column: Column) -> np.ndarray:
+        """The labels of some graphs: [rows, label_width], with NaN for a missing one."""
+
+    @abc.abstractmethod
+    def tally(self, labels: Labels, values: np.ndarray, compositions: Compositions) -> Any:
+        """What `measure` needs to know of some graphs. Tallies are joined with `+`."""
+
+    @abc.abstractmethod
+    def measure(self, labels: Labels, tally: Any, mean_size: float) -> Target:
+        """The output layer's constants, from the training set's tally and its atoms per graph."""
 
     @abc.abstractmethod
     def penalty(self, outputs: Tensor, labels: Tensor, spreads: Tensor, loss: str) -> Tensor:

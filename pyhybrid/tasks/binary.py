@@ -10,15 +10,14 @@ from pyhybrid.config import TargetConfig
 from pyhybrid.nn import Target
 from pyhybrid.reports.metrics import binary_metrics
 from pyhybrid.reports.panels import draw_precision_recall, draw_roc
-from pyhybrid.tasks.base import Figures, Labels, Task
-from pyhybrid.tasks.classes import class_target, log_frequencies
+from pyhybrid.tasks.base import Figures, Labels
+from pyhybrid.tasks.classes import Classes, class_target, log_frequencies
 from pyhybrid.tasks.column import Column
-from pyhybrid.tasks.compositions import Compositions
 
 _POSITIVE_WORDS = {"true", "t", "yes", "y", "active", "positive", "pos", "toxic"}
 
 
-class Binary(Task):
+class Binary(Classes):
     learning_rate = 5e-4  # At the usual rate, rare positives teach little beyond their share.
     pooled = True  # Else the one label that a sparse target has in a batch would swamp the step.
     averaged = ("ap", "auroc", "accuracy")
@@ -32,17 +31,17 @@ class Binary(Task):
 
     def read(self, config: TargetConfig, column: Column) -> Labels:
         if not column.texts and set(column.numbers) <= {0, 1}:
-            return Labels(config, column.per_atom, column.values, [0, 1])
-        codes, classes = column.as_classes()
+            return Labels(config, column.per_atom, [0, 1])
+        classes = column.classes()
         if len(classes) != 2:
-            row = int(np.nanargmax(codes))
+            row = int(np.nanargmax(column.codes(classes)))
             raise column.error(row, f", one of {len(classes)} values; a binary target has two")
         if str(classes[0]).lower() in _POSITIVE_WORDS:
-            codes, classes = 1 - codes, classes[::-1]
-        return Labels(config, column.per_atom, codes, classes)
+            classes.reverse()
+        return Labels(config, column.per_atom, classes)
 
-    def measure(self, training: Labels, compositions: Compositions) -> Target:
-        return class_target(training, compositions, np.diff(log_frequencies(training)), "sigmoid")
+    def measure(self, labels: Labels, tally: np.ndarray, mean_size: float) -> Target:
+        return class_target(labels, mean_size, np.diff(log_frequencies(tally)), "sigmoid")
 
     def penalty(self, outputs: Tensor, labels: Tensor, spreads: Tensor, loss: str) -> Tensor:
         losses = F.binary_cross_entropy_with_logits(outputs, labels.nan_to_num(), reduction="none")

@@ -12,7 +12,7 @@ from pyhybrid.nn import Target
 from pyhybrid.nn.derivatives import VOIGT
 from pyhybrid.tasks.base import Labels
 from pyhybrid.tasks.column import Column
-from pyhybrid.tasks.compositions import Compositions
+from pyhybrid.tasks.compositions import Compositions, Fit
 from pyhybrid.tasks.regression import Regression, spread_of
 
 _LENGTH = 1.0  # Å: about the distance over which a force changes an atom's energy.
@@ -22,11 +22,16 @@ class Derivative(Regression):
     derivative = True
     axes: tuple[str, ...]
 
-    def measure(self, training: Labels, compositions: Compositions) -> Target:
-        config, spread = training.config, spread_of(training.values, training.values)
+    def tally(self, labels: Labels, values: np.ndarray, compositions: Compositions) -> np.ndarray:
+        """The number of components, and the sum of their squares."""
+        known = values[~np.isnan(values)]
+        return np.array([len(known), known @ known])
+
+    def measure(self, labels: Labels, tally: np.ndarray, mean_size: float) -> Target:
+        config, spread = labels.config, float(tally[1] / tally[0]) ** 0.5 or 1.0
         return Target(
             config.name,
-            "forces" if training.per_atom else "stress",
+            "forces" if labels.per_atom else "stress",
             references=[],
             spread=spread,
             scale=1.0,
@@ -52,7 +57,7 @@ class Forces(Derivative):
     def read(self, config: TargetConfig, column: Column) -> Labels:
         if column.values.shape[1] != 3:
             raise InputError(f"{column.source}: forces {column.name!r} need 3 values per atom")
-        return Labels(config, True, column.values)
+        return Labels(config, True)
 
 
 class Stress(Derivative):
@@ -67,6 +72,11 @@ class Stress(Derivative):
         return True
 
     def read(self, config: TargetConfig, column: Column) -> Labels:
+        labels = Labels(config, False)
+        self.encode(labels, column)  # so that a column of something else is named first
+        return labels
+
+    def encode(self, labels: Labels, column: Column) -> np.ndarray:
         values = np.full((len(column.values), 6), np.nan)
         for row in sorted([*column.texts, *np.flatnonzero(~np.isnan(column.values[:, 0]))]):
             try:
@@ -79,23 +89,19 @@ class Stress(Derivative):
                 matrix = entries.reshape(3, 3)
                 entries = (matrix + matrix.T).ravel()[VOIGT] / 2
             values[row] = entries
-        return Labels(config, False, values)
+        return values
 
 
 def _entries(text: str) -> list[str]:
     return re.findall(r"[^\s,\[\]{}]+", text.replace("*^", "e"))
 
 
-def scale_for_forces(
-    energy: Target, forces: Target, training: Labels, compositions: Compositions
-) -> Target:
+def scale_for_forces(energy: Target, forces: Target, fit: Fit) -> Target:
     """The energy's residuals alone would mislead: they vanish along one trajectory of a molecule,
     and grow with the cell in a set of several phases. An atom's share has to span both its
     forces and those phases. The loss weighs energy errors against the forces too."""
-    labels = training.values[:, 0]
-    sizes = compositions.sizes[~np.isnan(labels)]
-    per_atom = spread_of(compositions.fit_sum(labels)[1] / sizes, labels)
+    per_atom = spread_of(fit.residual_per_atom, fit.largest)
     work = forces.spread * _LENGTH
     return dataclasses.replace(
-        energy, scale=float(np.hypot(work, per_atom)), spread=work * float(sizes.mean()) ** 0.5
+        energy, scale=float(np.hypot(work, per_atom)), spread=work * fit.mean_size**0.5
     )

@@ -11,16 +11,15 @@ from pyhybrid.config import TargetConfig
 from pyhybrid.nn import Target
 from pyhybrid.reports.metrics import multiclass_metrics
 from pyhybrid.reports.panels import draw_confusion
-from pyhybrid.tasks.base import Figures, Labels, Task
-from pyhybrid.tasks.classes import class_target, log_frequencies
+from pyhybrid.tasks.base import Figures, Labels
+from pyhybrid.tasks.classes import Classes, class_target, log_frequencies
 from pyhybrid.tasks.column import Column
-from pyhybrid.tasks.compositions import Compositions
 
 # Whole numbers may as well be counts, so only such a name makes classes of them.
 _CLASS_NAME = re.compile(r"(.*[\W_])?(class|category)", re.IGNORECASE)
 
 
-class Multiclass(Task):
+class Multiclass(Classes):
     plots: ClassVar = {"confusion": draw_confusion}
 
     def claims(self, column: Column) -> bool:
@@ -30,13 +29,13 @@ class Multiclass(Task):
         return True
 
     def read(self, config: TargetConfig, column: Column) -> Labels:
-        codes, classes = column.as_classes()
+        classes = column.classes()
         if len(classes) < 2:
-            raise column.error(int(np.nanargmax(codes)), ", and there is no other class")
-        return Labels(config, column.per_atom, codes, classes)
+            raise column.error(0, ", and there is no other class")
+        return Labels(config, column.per_atom, classes)
 
-    def measure(self, training: Labels, compositions: Compositions) -> Target:
-        return class_target(training, compositions, log_frequencies(training), "softmax")
+    def measure(self, labels: Labels, tally: np.ndarray, mean_size: float) -> Target:
+        return class_target(labels, mean_size, log_frequencies(tally), "softmax")
 
     def penalty(self, outputs: Tensor, labels: Tensor, spreads: Tensor, loss: str) -> Tensor:
         logits = outputs.unflatten(1, (labels.size(1), -1))

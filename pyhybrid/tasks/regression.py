@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from pyhybrid.reports.metrics import regression_metrics
 from pyhybrid.reports.panels import draw_parity
 from pyhybrid.tasks.base import Figures, Labels, Task
 from pyhybrid.tasks.column import Column
-from pyhybrid.tasks.compositions import Compositions
+from pyhybrid.tasks.compositions import Compositions, Fit
 
 _PENALTIES: dict[str, Callable[[Tensor], Tensor]] = {
     "mae": torch.abs,
@@ -37,26 +37,28 @@ class Regression(Task):
     def read(self, config: TargetConfig, column: Column) -> Labels:
         few = column.whole and 1 < len(column.numbers) <= _MOST_LIKELY_CLASSES
         note = f"if its {len(column.numbers)} whole values are classes, set `kind: multiclass`"
-        return Labels(config, column.per_atom, column.values, note=note * few)
+        return Labels(config, column.per_atom, note=note * few)
 
-    def measure(self, training: Labels, compositions: Compositions) -> Target:
-        config, labels = training.config, training.values[:, 0]
-        if training.per_atom:
-            references, residuals = compositions.fit_atoms(labels)
-            spread = spread_of(residuals, labels)
+    def encode(self, labels: Labels, column: Column) -> np.ndarray:
+        return column.values
+
+    def tally(self, labels: Labels, values: np.ndarray, compositions: Compositions) -> Any:
+        return Fit.of(values[:, 0], compositions.of_atoms if labels.per_atom else compositions)
+
+    def measure(self, labels: Labels, tally: Any, mean_size: float) -> Target:
+        config, fit = labels.config, tally
+        if labels.per_atom:
+            spread = spread_of(fit.residual, fit.largest)
             return Target(
-                config.name, "atom", references.tolist(), spread, spread, sum_to=config.sum_to
+                config.name, "atom", fit.references.tolist(), spread, spread, sum_to=config.sum_to
             )
-        if _is_sum(config, labels, compositions):
-            references, residuals = compositions.fit_sum(labels)
-            if len(residuals) <= len(compositions.elements):  # so few that any labels would fit
-                residuals = labels - np.nanmean(labels)
-            spread = spread_of(residuals, labels)
-            scale = spread / float(compositions.sizes.mean()) ** 0.5
-            return Target(config.name, "sum", references.tolist(), spread, scale)
-        mean = float(np.nanmean(labels))
-        spread = spread_of(labels - mean, labels)
-        return Target(config.name, "mean", [], spread, spread, offsets=[mean])
+        if _is_sum(config, fit):
+            too_few = fit.count <= fit.elements  # any labels would fit
+            spread = spread_of(fit.deviation if too_few else fit.residual, fit.largest)
+            scale = spread / mean_size**0.5
+            return Target(config.name, "sum", fit.references.tolist(), spread, scale)
+        spread = spread_of(fit.deviation, fit.largest)
+        return Target(config.name, "mean", [], spread, spread, offsets=[fit.mean])
 
     def penalty(self, outputs: Tensor, labels: Tensor, spreads: Tensor, loss: str) -> Tensor:
         return _PENALTIES[loss]((outputs - labels).masked_fill(labels.isnan(), 0) / spreads)
@@ -70,10 +72,10 @@ class Regression(Task):
         return "atom regression" + f", summing to {target.sum_to}" * (target.sum_to is not None)
 
 
-def _is_sum(config: TargetConfig, labels: np.ndarray, compositions: Compositions) -> bool:
+def _is_sum(config: TargetConfig, fit: Fit) -> bool:
     if config.readout != "auto":
         return config.readout == "sum"
-    extensive = compositions.is_extensive(labels)
+    extensive = fit.is_extensive()
     if extensive is None:
         name = config.name.lower()
         extensive = bool(_TOTAL.search(name)) and not _NOT_TOTAL.search(name)
@@ -84,6 +86,6 @@ def _is_sum(config: TargetConfig, labels: np.ndarray, compositions: Compositions
     return extensive
 
 
-def spread_of(residuals: np.ndarray, labels: np.ndarray) -> float:
+def spread_of(residual: float, largest_label: float) -> float:
     """Never zero, even for a target that the references explain in full."""
-    return float(max(np.sqrt(np.nanmean(residuals**2)), 1e-12 * np.nanmax(np.abs(labels))) or 1.0)
+    return max(residual, 1e-12 * largest_label) or 1.0

@@ -1,7 +1,5 @@
 """What the log says of a run before it starts."""
 
-import numpy as np
-
 from pyhybrid.data import Dataset
 from pyhybrid.log import log
 from pyhybrid.nn import Model
@@ -14,15 +12,14 @@ def describe(dataset: Dataset, model: Model) -> None:
     sizes = ", ".join(f"{len(indices):,} {name}" for name, indices in dataset.splits.items())
     for note in dataset.notes:
         log.info(note)
-    log.info(f"Data: {len(dataset.graphs):,} {profile.data_kind} ({sizes})")
+    log.info(f"Data: {len(dataset):,} {profile.data_kind} ({sizes})")
     if dataset.skipped:
         log.info(f"Skipped {len(dataset.skipped):,} records; skipped.csv lists them all")
     for record, cause in dataset.skipped[:5]:
         log.info(f"  record {record}: {cause}")
     _describe_targets(dataset, model)
-    labels = np.concatenate([target.values.ravel() for target in dataset.targets])
-    if missing := np.isnan(labels).sum():
-        log.info(f"Labels: {missing:,} of {len(labels):,} are missing, and masked")
+    if missing := dataset.missing_labels:
+        log.info(f"Labels: {missing:,} of {dataset.label_count:,} are missing, and masked")
     if names := [name for names in profile.extras.values() for name in names]:
         log.info(f"Extra inputs: {', '.join(names)}")
     attention = f"{config.heads} attention heads" if config.attention else "no attention"

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from pyhybrid.config import Config
 from pyhybrid.errors import InputError
+from pyhybrid.ranks import current_world
 from pyhybrid.sample import SAMPLE_SETTINGS
 from pyhybrid.settings import build_config, flatten, read_settings
 from pyhybrid.training.folder import CONFIG, check_folder
-from pyhybrid.training.world import current_world
 
 if TYPE_CHECKING:
     from pyhybrid.training.run import Run

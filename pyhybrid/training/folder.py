@@ -14,7 +14,7 @@ from pyhybrid.files import PARTIAL
 from pyhybrid.settings import build_config, read_settings, to_settings
 
 CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
-_MAY_CHANGE = ("data", "out", "training.epochs", "training.patience")
+_MAY_CHANGE = ("data", "out", "training.epochs", "training.patience", "training.minutes")
 
 
 def check_folder(folder: Path, resume: bool) -> None:

@@ -3,8 +3,13 @@
 The rate warms up, holds, and then falls to zero over the last epochs. The state at the start of
 that cool-down stays in the checkpoint. A run that is resumed with more epochs goes back to it,
 and so ends with the weights of a run that had those epochs from the start.
+
+A signal or the time budget pauses the run after a step, and it resumes with the next.
 """
 
+import contextlib
+import dataclasses
+import itertools
 import math
 import time
 from pathlib import Path
@@ -14,13 +19,17 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from pyhybrid.checkpoint import BEST, LAST, read_checkpoint, write_checkpoint
+from pyhybrid.checkpoint import BEST, LAST, write_checkpoint
 from pyhybrid.config import Config
 from pyhybrid.data import Dataset, write_table
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, Paused
 from pyhybrid.log import log
+from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.tasks import TASKS
+from pyhybrid.training.feed import Feed
 from pyhybrid.training.folder import HISTORY, METRICS
+from pyhybrid.training.order import Order
+from pyhybrid.training.timer import Timer
 from pyhybrid.training.trainer import Trainer
 
 _COOL_DOWN_SHARE = 0.5
@@ -29,11 +38,14 @@ _GRAPHS_PER_BATCH = 64
 _ATOMS_PER_BATCH_OF_FORCES = 128
 
 
-def batch_size(config: Config, dataset: Dataset) -> int:
+def batch_size(config: Config, dataset: Dataset) -> int | None:
     """Sets with forces have few frames, with many labels in each, so they take smaller batches."""
-    if config.training.batch_size or not dataset.differentiated:
-        return config.training.batch_size or _GRAPHS_PER_BATCH
-    atoms = float(dataset.graphs.node_counts[dataset.splits["train"]].mean())
+    training = config.training
+    if training.batch_size or training.batch_nodes or training.batch_edges:
+        return training.batch_size
+    if not dataset.differentiated:
+        return _GRAPHS_PER_BATCH
+    atoms = float(dataset.node_counts[dataset.splits["train"]].mean())
     return min(math.ceil(_ATOMS_PER_BATCH_OF_FORCES / atoms), _GRAPHS_PER_BATCH)
 
 
@@ -42,15 +54,39 @@ def peak_rate(config: Config, dataset: Dataset) -> float:
     return config.training.learning_rate or max(by_kind)
 
 
+@dataclasses.dataclass
+class Progress:
+    """Within the current epoch."""
+
+    steps: int = 0
+    loss: float = 0.0  # The sum over those steps.
+    seconds: float = 0.0
+
+
 class Loop:
-    def __init__(self, trainer: Trainer, dataset: Dataset, config: Config, folder: Path) -> None:
-        self.trainer, self.splits, self.folder = trainer, dataset.splits, folder
+    def __init__(
+        self,
+        trainer: Trainer,
+        dataset: Dataset,
+        config: Config,
+        folder: Path,
+        fingerprint: str,
+        timer: Timer,
+    ) -> None:
+        """`config` is resolved."""
+        self.trainer, self.folder, self.fingerprint, self.timer = (
+            trainer,
+            folder,
+            fingerprint,
+            timer,
+        )
         self.config, self.seed = config.training, config.seed
-        self.fingerprint = dataset.fingerprint
-        self.steps_per_epoch = math.ceil(len(self.splits["train"]) / batch_size(config, dataset))
+        self.order = Order(dataset, config.training, config.seed)
+        self.feed = Feed(dataset, self.order, trainer.loss, trainer.world)
         self.peak_rate = peak_rate(config, dataset)
         self.cool_down_start = int(self.config.epochs * (1 - _COOL_DOWN_SHARE))
         self.history: list[dict[str, float]] = []
+        self.progress = Progress()
         self.best: dict[str, Any] = {}  # the model, as of `best_epoch`
         self.before_cool_down: dict[str, Any] | None = None
 
@@ -58,73 +94,121 @@ class Loop:
     def best_epoch(self) -> int:
         return int(min(self.history, key=lambda row: row["validation_loss"])["epoch"])
 
-    def resume(self) -> None:
-        saved = self.trainer.world.on_first(lambda: read_checkpoint(self.folder / LAST))
-        if saved["fingerprint"] != self.fingerprint:
-            raise InputError(f"the data have changed since {self.folder} was started")
+    def resume(self, saved: dict[str, Any]) -> None:
         state, self.before_cool_down = saved["state"], saved["before_cool_down"]
         if saved["epochs"] != self.config.epochs and self.before_cool_down:
             state, self.before_cool_down = self.before_cool_down, None
-        if saved["epochs"] != self.config.epochs and len(state["history"]) > self.cool_down_start:
+        self.progress = Progress(**state.get("progress", {}))
+        begun = len(state["history"]) + bool(self.progress.steps)
+        if saved["epochs"] != self.config.epochs and begun > self.cool_down_start:
             raise InputError(
                 f"{self.folder} is too far along for fewer than {saved['epochs']} epochs"
             )
         self.trainer.optimiser.restore(state["optimiser"])
         self.history, self.best = list(state["history"]), state["best"]
-        log.info(f"Resuming after epoch {len(self.history)}")
+        log.info(f"Resuming after {self._position()}")
 
     def run(self) -> None:
+        """Raises `Paused`, on all ranks, once it has saved an unfinished run."""
         world = self.trainer.world
-        while len(self.history) < self.config.epochs:
-            if self.history and len(self.history) - self.best_epoch >= self.config.patience:
-                log.info(f"Stopping early: no gain since epoch {self.best_epoch}")
-                break
-            if len(self.history) == self.cool_down_start:
-                self.before_cool_down = self._state()
-            self._epoch(len(self.history))
-            world.on_first(self._save)
-        world.on_first(self._save_best)  # in case a kill fell between the last epoch's two saves
+        with on_signal(self.timer.signal):
+            while len(self.history) < self.config.epochs:
+                if self.history and len(self.history) - self.best_epoch >= self.config.patience:
+                    log.info(f"Stopping early: no gain since epoch {self.best_epoch}")
+                    break
+                if len(self.history) == self.cool_down_start and not self.progress.steps:
+                    self.before_cool_down = self._state()
+                self._epoch(len(self.history))
+                self._save()
+            world.on_first(self._save_best)  # in case a kill fell between the last two saves
+        if any(world.gather(self.timer.signalled)):
+            self._pause()
 
     def _epoch(self, epoch: int) -> None:
-        started, trainer = time.perf_counter(), self.trainer
-        # All randomness follows from the seed and the epoch, so a checkpoint need not hold any.
-        generator = np.random.default_rng([self.seed, epoch])
-        order = generator.permutation(self.splits["train"])
-        torch.manual_seed(int(generator.integers(2**62)) + trainer.world.rank)
-        # Equal batches: a last one of a few graphs would be a noisy step of full weight.
-        batches = np.array_split(order, self.steps_per_epoch)
-        hidden = None if trainer.world.first else True  # None: shown on a terminal only
-        progress = tqdm(batches, f"Epoch {epoch + 1}", leave=False, unit="step", disable=hidden)
-        loss = sum(trainer.step(batch, self._learning_rate()) for batch in progress)
-
-        with trainer.optimiser.averaged():
-            row = {
-                "epoch": epoch + 1,
-                "train_loss": sum(trainer.world.gather(loss)) / len(batches),
-                "validation_loss": trainer.loss_on(self.splits["validation"]),
-                "learning_rate": trainer.optimiser.learning_rate,
-                "seconds": time.perf_counter() - started,
-            }
-            self.history.append(row)
-            if self.best_epoch == epoch + 1:
+        started, trainer = time.perf_counter() - self.progress.seconds, self.trainer
+        waited = self.feed.seconds_waited
+        self._steps(epoch, started)
+        # A long validation gives way to a signal, and is done again on resuming.
+        with (
+            trainer.optimiser.averaged(),
+            contextlib.closing(self.feed.evaluation("validation")) as batches,
+        ):
+            loss = trainer.loss_on(itertools.takewhile(lambda _: not self.timer.signalled, batches))
+        if any(trainer.world.gather(self.timer.signalled)):
+            self._pause()
+        row = {
+            "epoch": epoch + 1,
+            "train_loss": self.progress.loss / self.progress.steps,
+            "validation_loss": loss,
+            "learning_rate": trainer.optimiser.learning_rate,
+            "seconds": time.perf_counter() - started,
+        }
+        self.history.append(row)
+        self.progress = Progress()
+        if self.best_epoch == epoch + 1:
+            with trainer.optimiser.averaged():
                 self.best = trainer.model.to_dict()
+        waiting = f", {self.feed.seconds_waited - waited:.1f} of them waiting for data"
         log.info(
             f"Epoch {epoch + 1}/{self.config.epochs}: training loss {row['train_loss']:.4f}, "
             f"validation loss {row['validation_loss']:.4f}, {row['seconds']:.1f} s"
+            + waiting
+            * (not self.feed.dataset.held)
         )
 
-    def _learning_rate(self) -> float:
-        step = self.trainer.optimiser.steps
-        warm_up = (step + 1) / min(self.steps_per_epoch, _MOST_WARM_UP_STEPS)
-        epochs_left = self.config.epochs - step / self.steps_per_epoch
-        cool_down = epochs_left / (self.config.epochs - self.cool_down_start)
+    def _steps(self, epoch: int, started: float) -> None:
+        world, progress = self.trainer.world, self.progress
+        count = sum(window.step_count for window in self.order.windows(epoch))
+        # All randomness follows from the seed and the step, so a checkpoint need not hold any.
+        seed = int(np.random.default_rng([self.seed, epoch, world.rank, 1]).integers(2**62))
+        hidden = None if world.first else True  # None: shown on a terminal only
+        name, loss = f"Epoch {epoch + 1}", torch.zeros((), dtype=torch.float64)
+        with contextlib.closing(self.feed.training(epoch, progress.steps)) as batches:
+            for batch in tqdm(
+                batches, name, count, False, initial=progress.steps, unit="step", disable=hidden
+            ):
+                torch.manual_seed(seed + progress.steps)
+                rate = self._learning_rate(epoch + progress.steps / count)
+                loss = loss + self.trainer.step(batch, rate)
+                progress.steps += 1
+                save, pause = self.timer.due(world)
+                if save or pause or progress.steps == count:
+                    progress.loss += sum(world.gather(loss.item()))
+                    progress.seconds, loss = time.perf_counter() - started, torch.zeros_like(loss)
+                if pause:
+                    self._pause()
+                if save:
+                    self._save()
+
+    def _learning_rate(self, epochs_done: float) -> float:
+        steps = self.trainer.optimiser.steps
+        warm_up = (steps + 1) / min(self.order.fewest_steps, _MOST_WARM_UP_STEPS)
+        cool_down = (self.config.epochs - epochs_done) / (self.config.epochs - self.cool_down_start)
         return self.peak_rate * min(1, warm_up) * min(1, cool_down)
 
+    def _position(self) -> str:
+        if self.progress.steps:
+            return f"step {self.progress.steps} of epoch {len(self.history) + 1}"
+        return f"epoch {len(self.history)}"
+
+    def _pause(self) -> None:
+        self._save()
+        log.info(f"Paused after {self._position()}; continue with --out {self.folder} --resume")
+        raise Paused
+
     def _state(self) -> dict[str, Any]:
-        optimiser = self.trainer.optimiser.state()
-        return {"optimiser": optimiser, "history": list(self.history), "best": self.best}
+        return {
+            "optimiser": self.trainer.optimiser.state(),
+            "history": list(self.history),
+            "best": self.best,
+            "progress": dataclasses.asdict(self.progress),
+        }
 
     def _save(self) -> None:
+        self.trainer.world.on_first(self._save_last)
+        self.timer.saved = time.monotonic()
+
+    def _save_last(self) -> None:
         with self.trainer.optimiser.averaged():
             model = self.trainer.model.to_dict()
         write_checkpoint(
@@ -141,6 +225,8 @@ class Loop:
         self._save_best()
 
     def _save_best(self) -> None:
+        if not self.history:
+            return
         write_checkpoint(self.folder / BEST, {"model": self.best})
         rows = (row.values() for row in self.history)
         write_table(self.folder / HISTORY, list(self.history[0]), rows)

@@ -71,6 +71,9 @@ class Loss:
         self, predictions: Sequence[Tensor], labels: Sequence[Tensor], counts: Tensor
     ) -> Tensor:
         """`counts` is the sum of `label_counts` over the batch, on all ranks."""
+        return self.mean(self.sums(predictions, labels), counts)
+
+    def sums(self, predictions: Sequence[Tensor], labels: Sequence[Tensor]) -> Tensor:
         sums = []
         for group in self.groups:
             outputs, known = predictions[group.level], labels[group.level]
@@ -78,7 +81,10 @@ class Loss:
                 outputs = outputs.index_select(1, group.outputs)
                 known = known.index_select(1, group.labels)
             sums.append(group.task.penalty(outputs, known, group.spreads, group.loss).sum(0))
-        return torch.cat(sums) @ (self.weights / counts.clamp(min=1))
+        return torch.cat(sums)
+
+    def mean(self, sums: Tensor, counts: Tensor) -> Tensor:
+        return sums @ (self.weights / counts.clamp(min=1))
 
 
 def _ranges(widths: list[int]) -> list[range]:

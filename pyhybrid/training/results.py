@@ -1,11 +1,14 @@
 """Evaluates the best weights, and writes the metrics, test predictions and plots."""
 
 import functools
+import itertools
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 
 from pyhybrid.data import Dataset, write_table
 from pyhybrid.deploy.domain import out_of_domain
@@ -17,7 +20,7 @@ from pyhybrid.reports.summary import log_test_figures, mean_figures
 from pyhybrid.tasks import TASKS
 from pyhybrid.training.folder import METRICS
 from pyhybrid.training.loop import Loop
-from pyhybrid.training.trainer import Trainer
+from pyhybrid.training.loss import LABELS
 
 
 class Outcome(NamedTuple):
@@ -30,12 +33,21 @@ class Outcome(NamedTuple):
         return self.labels[known], self.predictions[known]
 
 
+class _Part(NamedTuple):
+    """One batch. Only its labels and predictions stay in memory."""
+
+    labels: list[np.ndarray]
+    outputs: list[np.ndarray]
+    flags: list[str]
+
+
 def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
     trainer = loop.trainer
     trainer.model.load_state_dict(loop.best["weights"])
-    outcomes = {split: _outcomes(trainer, dataset, split) for split in ("validation", "test")}
+    predicted = {split: _predict(loop, split) for split in ("validation", "test")}
 
     def write() -> dict[str, Any]:
+        outcomes = {split: _outcomes(loop, parts) for split, parts in predicted.items()}
         metrics: dict[str, Any] = {"parameters": trainer.model.parameter_count()}
         for split, of_split in outcomes.items():
             figures = {o.target.name: TASKS[o.target.kind].metrics(*o.labelled()) for o in of_split}
@@ -52,7 +64,8 @@ def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
         }
         _write_plots(loop, outcomes["test"])
         if outcomes["test"]:
-            _write_predictions(loop.folder, trainer, dataset, outcomes["test"])
+            flags = [flag for part in predicted["test"] for flag in part.flags]
+            _write_predictions(loop.folder, dataset, outcomes["test"], flags)
         write_atomically(loop.folder / METRICS, json.dumps(metrics, indent=2) + "\n")
         return metrics
 
@@ -62,14 +75,30 @@ def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
     return metrics
 
 
-def _outcomes(trainer: Trainer, dataset: Dataset, split: str) -> list[Outcome]:
-    indices, profile = dataset.splits[split], trainer.model.profile
-    if not len(indices):
+def _predict(loop: Loop, split: str) -> list[_Part]:
+    """In order, on the first rank alone."""
+    trainer = loop.trainer
+    mine = [
+        _Part(
+            [batch[name].numpy() for name in LABELS],
+            [level.numpy() for level in outputs],
+            out_of_domain(trainer.model, batch) if split == "test" else [],
+        )
+        for batch, outputs in trainer.predict(loop.feed.evaluation(split))
+    ]
+    return [part for parts in trainer.world.collect(mine) for part in parts]
+
+
+def _outcomes(loop: Loop, parts: list[_Part]) -> list[Outcome]:
+    if not parts:
         return []
-    predictions = Outputs(profile)(*trainer.predict(indices))
+    profile, levels = loop.trainer.model.profile, range(len(LABELS))
+    labels = {LABELS[i]: np.concatenate([part.labels[i] for part in parts]) for i in levels}
+    outputs = [torch.from_numpy(np.concatenate([p.outputs[i] for p in parts])) for i in levels]
+    predictions = Outputs(profile)(*outputs)
     return [
-        Outcome(target, labels.values, predictions[target.name].numpy())
-        for target, labels in zip(profile.targets, dataset.labels_of(indices), strict=True)
+        Outcome(target, values, predictions[target.name].numpy())
+        for target, values in zip(profile.targets, loop.feed.dataset.by_target(labels), strict=True)
     ]
 
 
@@ -88,33 +117,43 @@ def _write_plots(loop: Loop, outcomes: list[Outcome]) -> None:
 
 
 def _write_predictions(
-    folder: Path, trainer: Trainer, dataset: Dataset, outcomes: list[Outcome]
+    folder: Path, dataset: Dataset, outcomes: list[Outcome], flags: list[str]
 ) -> None:
-    test = dataset.splits["test"]
-    batches = dataset.graphs.batches(test)
-    flags = [flag for batch in batches for flag in out_of_domain(trainer.model, batch)]
     if flagged := sum(map(bool, flags)):
         log.info(f"{flagged} test graphs hold an unseen element or category; see out_of_domain")
+    for name, per_atom in (("test_predictions.csv", False), ("test_atom_predictions.csv", True)):
+        if chosen := [outcome for outcome in outcomes if outcome.target.per_atom == per_atom]:
+            tables = _tables(dataset, chosen, flags)
+            first = next(tables)
+            rows = (
+                row
+                for table in itertools.chain([first], tables)
+                for row in zip(*(values for _, values in table), strict=True)
+            )
+            write_table(folder / name, [heading for heading, _ in first], rows)
 
-    def write(name: str, per_atom: bool, graph_of_row: np.ndarray, **more: np.ndarray) -> None:
+
+def _tables(
+    dataset: Dataset, outcomes: list[Outcome], flags: list[str]
+) -> Iterator[list[tuple[str, Any]]]:
+    """Named columns, a block of the store at a time. The outcomes are all of one level."""
+    test, per_atom = dataset.splits["test"], outcomes[0].target.per_atom
+    first_graph = first_row = 0
+    for records, names in dataset.identify(test):
+        sizes = dataset.node_counts[test[first_graph:][: len(names)]]
+        graphs = np.arange(len(names)).repeat(sizes if per_atom else 1)
+        atoms = np.arange(len(graphs)) - graphs.searchsorted(graphs) + 1
         columns: list[tuple[str, Any]] = [
-            ("record", dataset.records[test][graph_of_row]),
-            ("name", [dataset.names[index] for index in test[graph_of_row]]),
-            *more.items(),
-            ("out_of_domain", [flags[graph] for graph in graph_of_row]),
+            ("record", records[graphs]),
+            ("name", [names[graph] for graph in graphs]),
+            *[("atom", atoms)] * per_atom,
+            ("out_of_domain", [flags[first_graph + graph] for graph in graphs]),
         ]
+        rows = slice(first_row, first_row + len(graphs))
         for target, labels, predictions in outcomes:
-            if target.per_atom == per_atom:
-                task = TASKS[target.kind]
-                given = table_columns(target, {target.name: task.present_labels(target, labels)})
-                predicted = table_columns(target, task.present(target, predictions))
-                columns += [*given.items(), *((f"pred_{k}", x) for k, x in predicted.items())]
-        header, values = zip(*columns, strict=True)
-        write_table(folder / name, header, zip(*values, strict=True))
-
-    if dataset.graph_targets:
-        write("test_predictions.csv", False, np.arange(len(test)))
-    if dataset.atom_targets:
-        sizes = dataset.graphs.node_counts[test]
-        atoms = np.concatenate([np.arange(1, size + 1) for size in sizes])
-        write("test_atom_predictions.csv", True, np.arange(len(test)).repeat(sizes), atom=atoms)
+            task = TASKS[target.kind]
+            given = table_columns(target, {target.name: task.present_labels(target, labels[rows])})
+            predicted = table_columns(target, task.present(target, predictions[rows]))
+            columns += [*given.items(), *((f"pred_{k}", x) for k, x in predicted.items())]
+        yield columns
+        first_graph, first_row = first_graph + len(names), rows.stop

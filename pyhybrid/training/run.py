@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
-from pyhybrid.checkpoint import LAST
+from pyhybrid.checkpoint import LAST, read_checkpoint
 from pyhybrid.config import Config, InputConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset, write_table
+from pyhybrid.data.fingerprint import fingerprint
 from pyhybrid.data.items import Items, records_of
 from pyhybrid.data.kinds import check_kinds
 from pyhybrid.data.manifest import is_store
@@ -24,15 +24,17 @@ from pyhybrid.data.targets import Wanted
 from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 from pyhybrid.log import silenced
-from pyhybrid.nn import Model, graph_encoders, resolve_model
+from pyhybrid.nn import Model, Profile, graph_encoders, resolve_model
+from pyhybrid.ranks import current_world
+from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.settings import to_yaml
 from pyhybrid.training.description import describe
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
 from pyhybrid.training.loop import Loop, batch_size, peak_rate
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
+from pyhybrid.training.timer import Timer
 from pyhybrid.training.trainer import Trainer
-from pyhybrid.training.world import current_world
 
 
 @dataclass(frozen=True)
@@ -49,32 +51,42 @@ class Run:
 
 def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> Run:
     """`items` stand in for the file `config.data`."""
-    world = current_world()
-    cores = world.own_cores()
+    world, timer = current_world(), Timer(config.training.minutes)
     if world.size > 1 and "OMP_NUM_THREADS" not in os.environ:
-        torch.set_num_threads(cores)
-    with silenced(not world.first), torch.random.fork_rng([]), contextlib.ExitStack() as held:
+        torch.set_num_threads(world.cores)
+    with (
+        silenced(not world.first),
+        on_signal(),
+        torch.random.fork_rng([]),
+        contextlib.ExitStack() as held,
+    ):
         source = Path(str(config.data))
         store, targets = world.on_first(lambda: _prepare(config, items))
         encoders = functools.partial(graph_encoders, config.model)
-        dataset = load_dataset(store, targets, encoders, config.input, config.seed)
+        dataset = load_dataset(store, targets, encoders, config.input, config.seed, world)
         _check_against(config, dataset, source)
-        graphs = dataset.graphs
+        graphs = dataset.sample
         resolved = resolve_model(
             config.model, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
         )
         config = _resolve(config, dataset, source if items is None else store, resolved.conv)
-        profile = world.on_first(lambda: measure_profile(dataset, resolved, config.targets))
+        saved = world.on_first(lambda: _saved_run(config)) if resume else None
+        if saved:
+            identity, profile = saved["fingerprint"], Profile.from_dict(saved["model"]["profile"])
+            if fingerprint(dataset, world, like=identity) != identity:
+                raise InputError(f"the data have changed since {config.out} was started")
+        else:
+            identity = fingerprint(dataset, world)
+            profile = measure_profile(dataset, resolved, config.targets, world)
         torch.manual_seed(config.seed)
         model = Model(resolved, profile)
         describe(dataset, model)
 
         folder = Path(config.out or world.on_first(lambda: new_folder(source)))
         world.on_first(lambda: claim(folder, resume, held))
-        loop = Loop(Trainer(model, graphs, config, world), dataset, config, folder)
-        if resume and world.on_first((folder / LAST).exists):
-            world.on_first(lambda: check_same_settings(folder, config))
-            loop.resume()
+        loop = Loop(Trainer(model, config, world), dataset, config, folder, identity, timer)
+        if saved:
+            loop.resume(saved)
         world.on_first(lambda: _write_inputs(folder, config, dataset))
         loop.run()
         return Run(folder, config, write_results(loop, dataset))
@@ -95,14 +107,20 @@ def _prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]
     return cached_store(source, config.input, encoders, targets), targets
 
 
+def _saved_run(config: Config) -> dict[str, Any] | None:
+    folder = Path(str(config.out))
+    if not (folder / LAST).exists():
+        return None
+    check_same_settings(folder, config)
+    return read_checkpoint(folder / LAST)
+
+
 def _check_against(config: Config, dataset: Dataset, source: Path) -> None:
-    if dataset.graphs.geometric and config.input.cutoff not in (InputConfig.cutoff, dataset.cutoff):
+    if dataset.sample.geometric and config.input.cutoff not in (InputConfig.cutoff, dataset.cutoff):
         raise InputError(
             f"{source} has the cutoff {dataset.cutoff} Å; prepare it again for another"
         )
-    if all(
-        np.isnan(labels.values).all() for labels in dataset.labels_of(dataset.splits["validation"])
-    ):
+    if not dataset.validated:
         raise InputError(f"{source}: no graph of the validation set has a label")
 
 

@@ -8,7 +8,9 @@ import pytest
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data import cached_store, prepare_store
+from pyhybrid.data.fingerprint import fingerprint
 from pyhybrid.errors import InputError
+from pyhybrid.ranks import World
 
 TABLE = "smiles,y,z\n" + "".join(f"{'C' * n},{n},{-n}\n" for n in range(1, 21))
 
@@ -40,7 +42,7 @@ def test_encodings_are_stored_added_or_left_out(prepare, load, small_blocks):
     store = prepare(encoders=[Degrees(), Degrees("unwanted")])
     stored, added = Degrees(), Degrees("added")
     batch = load(store, "z", "y", encoders=[stored, added]).graphs.batch([2, 0])
-    assert (stored.calls, added.calls) == (0, 10)
+    assert (stored.calls, added.calls) == (0, 11)  # each block, and the sample graph
     assert "node_unwanted" not in batch
     for key in ("degrees", "added"):
         assert batch[f"node_{key}"].tolist() == [[1], [2], [1], [0]]
@@ -70,7 +72,7 @@ def test_random_splits_follow_the_seed(prepare, load):
     first, again, other = (load(store, "y", seed=seed) for seed in (0, 0, 1))
     assert [len(split) for split in first.splits.values()] == [16, 2, 2]
     assert sorted(np.concatenate(list(first.splits.values()))) == list(range(20))
-    assert first.fingerprint == again.fingerprint != other.fingerprint
+    assert fingerprint(first, World()) == fingerprint(again, World()) != fingerprint(other, World())
     assert len(load(store, "y", test_fraction=0).splits["test"]) == 0
     with pytest.raises(InputError, match="nothing to train on"):
         load(store, "y", test_fraction=0.9)
@@ -82,12 +84,12 @@ def test_validation_is_carved_from_train(write, load):
 
 
 def test_fingerprint_follows_graphs_and_targets_only(write, load):
-    def fingerprint(content):
-        return load(write(content), "y").fingerprint
+    def of(content):
+        return fingerprint(load(write(content), "y"), World())
 
-    assert fingerprint(TABLE) == fingerprint(TABLE.replace("-", ""))
-    assert fingerprint(TABLE) != fingerprint(TABLE.replace("C,1,", "C,0,"))
-    assert fingerprint(TABLE) != fingerprint(TABLE.replace("C,1,", "N,1,"))
+    assert of(TABLE) == of(TABLE.replace("-", ""))
+    assert of(TABLE) != of(TABLE.replace("C,1,", "C,0,"))
+    assert of(TABLE) != of(TABLE.replace("C,1,", "N,1,"))
 
 
 def test_only_a_store_is_replaced_and_only_by_a_whole_one(prepare, load, write, tmp_path):

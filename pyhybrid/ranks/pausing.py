@@ -1,0 +1,26 @@
+"""Ending a job on SIGTERM or SIGUSR1, which is how schedulers ask."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator
+
+from pyhybrid.errors import Paused
+
+SIGNALS = (signal.SIGTERM, signal.SIGUSR1)
+
+
+def _pause() -> None:
+    raise Paused
+
+
+@contextlib.contextmanager
+def on_signal(act: Callable[[], None] = _pause) -> Iterator[None]:
+    """By default it raises `Paused` at once, for work that is safe to leave at any moment."""
+    numbers = SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda *_: act()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
