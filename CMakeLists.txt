@@ -6,15 +6,17 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wall> $<$<COMPILE_LANGUAGE:CXX>:-Wextra>)
 include_directories(csrc)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 find_package(OpenMP COMPONENTS CXX)
 include(cmake/torch.cmake)
+include(cmake/gpu.cmake)
 
-# Each operator is a folder: op.cpp talks to torch, and *_cpu.cpp are kernels free of it.
+# Each operator is a folder: op.cpp talks to torch, and *_cpu.cpp and *_gpu.cu are kernels
+# free of it.
 file(GLOB operator_sources CONFIGURE_DEPENDS csrc/*/op.cpp csrc/torch/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS csrc/*/*_cpu.cpp)
 
@@ -40,6 +42,10 @@ add_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx2 -mavx2 -mfma -mpopcnt -mbmi -mbmi2)
   target_compile_definitions(pyhybrid_ops PRIVATE PYHYBRID_HAS_AVX2)
+endif()
+if(TARGET kernels_gpu)
+  target_link_libraries(pyhybrid_ops PRIVATE kernels_gpu)
+  set_target_properties(pyhybrid_ops PROPERTIES LINKER_LANGUAGE CXX INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
 pybind11_add_module(_native NO_EXTRAS csrc/python/module.cpp)

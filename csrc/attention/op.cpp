@@ -7,7 +7,7 @@ namespace {
 template <class T>
 AttentionArguments<T> arguments(const Call& call, Operand<T> q, Operand<T> k, Operand<T> v) {
   const size_t ptr = call.arguments.size() - 1;
-  check_offsets("ptr", call[ptr], q.value.rows);
+  call.check_offsets("ptr", ptr, q.value.rows);
   return {q,
           k,
           v,
@@ -16,6 +16,18 @@ AttentionArguments<T> arguments(const Call& call, Operand<T> q, Operand<T> k, Op
           call.out.size(1),
           call.out.size(2),
           call.result<T>()};
+}
+
+// A width for each way in which the GPU's kernel reads a head.
+Examples examples(bool packed) {
+  Examples all;
+  for (const Index width : {3, 6, 8, 11, 14, 36}) {
+    const Tensor qkv = 4 * example::real({example::kEdges, 3, 2, width});
+    const Tensor ptr = example::offsets();
+    if (packed) all.push_back({qkv, ptr});
+    if (!packed) all.push_back({qkv.select(1, 0), qkv.select(1, 1), qkv.select(1, 2), ptr});
+  }
+  return all;
 }
 
 const bool kDefined = define({
@@ -29,9 +41,10 @@ const bool kDefined = define({
       check_shape("ptr", call[3], {kAny}, at::kLong);
       return q.sym_sizes().vec();
     },
-    on_cpu<Attention>([]<class T>(const Call& call) {
+    kernels<Attention>([]<class T>(const Call& call) {
       return arguments(call, call.operand<T>(0), call.operand<T>(1), call.operand<T>(2));
     }),
+    [] { return examples(false); },
 });
 
 // With q, k and v in one tensor, their gradients need not be joined afterwards.
@@ -44,7 +57,7 @@ const bool kPackedDefined = define({
       check_shape("ptr", call[1], {kAny}, at::kLong);
       return {qkv.sym_size(0), qkv.sym_size(2), qkv.sym_size(3)};
     },
-    on_cpu<Attention>([]<class T>(const Call& call) {
+    kernels<Attention>([]<class T>(const Call& call) {
       const auto third = [qkv = call.operand<T>(0)](Index i) -> Operand<T> {
         const Index width = qkv.value.columns / 3;
         return {qkv.value.column_range(i * width, width),
@@ -52,6 +65,7 @@ const bool kPackedDefined = define({
       };
       return arguments(call, third(0), third(1), third(2));
     }),
+    [] { return examples(true); },
 });
 
 }  // namespace

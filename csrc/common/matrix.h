@@ -13,18 +13,18 @@ struct Matrix {
   T* data = nullptr;
   Index rows = 0, columns = 0, stride = columns;
 
-  T* operator[](Index row) const { return data + row * stride; }
-  explicit operator bool() const { return data != nullptr; }
-  operator Matrix<const T>() const
+  constexpr T* operator[](Index row) const { return data + row * stride; }
+  constexpr explicit operator bool() const { return data != nullptr; }
+  constexpr operator Matrix<const T>() const
     requires(!std::is_const_v<T>)
   {
     return {data, rows, columns, stride};
   }
 
-  Matrix row_range(Index first, Index count) const {
+  constexpr Matrix row_range(Index first, Index count) const {
     return {(*this)[first], count, columns, stride};
   }
-  Matrix column_range(Index first, Index count) const {
+  constexpr Matrix column_range(Index first, Index count) const {
     return {data + first, rows, count, stride};
   }
 };
@@ -53,12 +53,19 @@ struct Result {
   Input<T> grad;
 };
 
+class Queue;
+
 // The two passes of the operator whose arguments are an `Arguments<T>`.
 #define PYHYBRID_DECLARE_KERNEL(Kernel, Arguments) \
-  template <Isa, class T>                          \
-  struct Kernel {                                  \
-    static void forward(const Arguments<T>&);      \
-    static void backward(const Arguments<T>&);     \
+  template <Isa, class T> \
+  struct Kernel { \
+    static void forward(const Arguments<T>&); \
+    static void backward(const Arguments<T>&); \
+  }; \
+  template <class T> \
+  struct Kernel<Isa::gpu, T> { \
+    PYHYBRID_GPU_ENTRY static void forward(Queue&, const Arguments<T>&); \
+    PYHYBRID_GPU_ENTRY static void backward(Queue&, const Arguments<T>&); \
   }
 
 }  // namespace pyhybrid

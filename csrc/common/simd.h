@@ -12,9 +12,6 @@
 #include <immintrin.h>
 #endif
 
-// Inner loops rely on their lambdas being inlined, so that vectors stay in registers.
-#define PYHYBRID_INLINE __attribute__((always_inline))
-
 namespace pyhybrid {
 inline namespace PYHYBRID_ISA {
 
@@ -34,6 +31,9 @@ template <class T>
 using Vec = typename VectorOf<T>::Aligned;
 using FloatVec = Vec<float>;
 using DoubleVec = Vec<double>;
+
+template <class V>
+using LaneOf = std::decay_t<decltype(V{}[0])>;
 
 template <class T>
 inline constexpr Index kLanes = kVectorBytes / sizeof(T);

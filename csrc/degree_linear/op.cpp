@@ -22,8 +22,8 @@ const bool kDefined = define({
       check_shape("offsets", call[kOffsets], {x.sym_size(0) + 1}, at::kLong);
       return {x.sym_size(0), weight.sym_size(0)};
     },
-    on_cpu<DegreeLinear>([]<class T>(const Call& call) -> DegreeLinearArguments<T> {
-      check_offsets("offsets", call[kOffsets], call.indices(kOffsets)[call[kX].size(0)]);
+    kernels<DegreeLinear>([]<class T>(const Call& call) -> DegreeLinearArguments<T> {
+      call.check_offsets("offsets", kOffsets, kAny);
       return {call.operand<T>(kX),
               call.operand<T>(kMessages),
               call.operand<T>(kReceiver),
@@ -34,6 +34,11 @@ const bool kDefined = define({
               call.arguments[kMeanDegree].toDouble(),
               call.result<T>()};
     }),
+    []() -> Examples {
+      using namespace example;
+      return {{real({kNodes, 17}), real({kNodes, 4 * 17}), real({17, 18}), real({kWidth, 17 * 17}),
+               real({kWidth}), offsets(), 1.1, 2.2}};
+    },
 });
 
 }  // namespace

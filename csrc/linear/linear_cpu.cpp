@@ -1,4 +1,4 @@
-#include "common/activation.h"
+#include "common/activate.h"
 #include "common/multiply.h"
 #include "common/parallel.h"
 #include "linear/linear.h"

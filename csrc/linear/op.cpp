@@ -1,3 +1,6 @@
+#include <ATen/ops/linear.h>
+#include <ATen/ops/silu.h>
+
 #include "linear/linear.h"
 #include "torch/operator.h"
 
@@ -21,6 +24,13 @@ Tensor composed_gradient(const Call& call, Index position) {
       .toTensorVector()[0];
 }
 
+// Through torch, whose product runs on the matrix units.
+Tensor in_low_precision(const Call& call, at::ScalarType type) {
+  const Tensor x = call.arguments[kActivate].toBool() ? at::silu(call[kX]) : call[kX];
+  const Tensor bias = call[kBias].defined() ? call[kBias].to(type) : Tensor();
+  return at::linear(x.to(type), call[kWeight].to(type), bias);
+}
+
 const bool kDefined = define({
     "linear",
     "Tensor x, Tensor weight, Tensor? bias, bool activate",
@@ -31,11 +41,17 @@ const bool kDefined = define({
       if (bias.defined()) check_shape("bias", bias, {weight.sym_size(0)}, x.scalar_type());
       return {x.sym_size(0), weight.sym_size(0)};
     },
-    on_cpu<Linear>([]<class T>(const Call& call) -> LinearArguments<T> {
+    kernels<Linear>([]<class T>(const Call& call) -> LinearArguments<T> {
       return {call.operand<T>(kX), call.operand<T>(kWeight), call.operand<T>(kBias),
               call.arguments[kActivate].toBool(), call.result<T>()};
     }),
+    []() -> Examples {
+      using namespace example;
+      return {{real({kEdges, kWidth}), real({kNodes, kWidth}), real({kNodes}), true},
+              {real({kNodes, kEdges}), real({3, kEdges}), {}, false}};
+    },
     composed_gradient,
+    in_low_precision,
 });
 
 }  // namespace

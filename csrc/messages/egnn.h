@@ -7,7 +7,7 @@
 // is that of m alone.
 #pragma once
 
-#include "common/activation.h"
+#include "common/activate.h"
 #include "messages/rule.h"
 
 namespace pyhybrid {

@@ -26,6 +26,7 @@ struct MessageArguments {
   Operand<T> parameters;       // rows of `width` values that the rule learns, or absent
   const Index* senders;        // of each edge
   const Index* offsets;        // node i receives the edges [offsets[i], offsets[i + 1])
+  const Index* by_sender;      // on a GPU: see graph/edge_lists.h
   Index width;
   Result<T> out;
 };

@@ -1,10 +1,10 @@
 #include "messages/messages.h"
-#include "torch/operator.h"
+#include "graph/by_sender.h"
 
 namespace pyhybrid {
 namespace {
 
-enum { kNodes, kVectors, kEdges, kGeometry, kWeight, kParameters, kSenders, kOffsets, kRule };
+enum { kNodes, kVectors, kEdges, kGeometry, kWeight, kParameters, kSenders, kOffsets, kRule, kBySender };
 
 // A size of `widths` times the width, plus `more`.
 struct Size {
@@ -62,15 +62,30 @@ Shape check(const Call& call) {
   return {nodes, layout.out(width)};
 }
 
+Examples examples() {
+  Examples all;
+  for (const Layout& layout : kLayouts) {
+    const auto size = [](Size size) { return size(example::kWidth).expect_int(); };
+    const auto real = [&](Index rows, Size columns) {
+      return rows && columns ? c10::IValue(example::real({rows, size(columns)})) : c10::IValue();
+    };
+    all.push_back({real(example::kNodes, layout.nodes), real(example::kNodes, layout.vectors),
+                   real(example::kEdges, {0, 5}), real(example::kEdges, layout.geometry),
+                   real(size(layout.weight), {0, 5}), real(size(layout.parameters), {1}),
+                   example::senders(), example::offsets(), std::string(layout.name), {}});
+  }
+  return all;
+}
+
 const bool kDefined = define({
     "messages",
     "Tensor nodes, Tensor? vectors, Tensor edges, Tensor? geometry, Tensor weight, "
-    "Tensor? parameters, Tensor senders, Tensor offsets, str rule",
+    "Tensor? parameters, Tensor senders, Tensor offsets, str rule, Tensor? by_sender=None",
     check,
-    on_cpu<Messages>([]<class T>(const Call& call) -> MessageArguments<T> {
+    kernels<Messages>([]<class T>(const Call& call) -> MessageArguments<T> {
       const Layout& layout = layout_of(call);
-      check_indices("senders", call[kSenders], call[kNodes].size(0));
-      check_offsets("offsets", call[kOffsets], call[kEdges].size(0));
+      call.check_indices("senders", kSenders, call[kNodes].size(0));
+      call.check_offsets("offsets", kOffsets, call[kEdges].size(0));
       return {layout.rule,
               call.operand<T>(kNodes),
               call.operand<T>(kVectors),
@@ -80,9 +95,11 @@ const bool kDefined = define({
               call.operand<T>(kParameters),
               call.indices(kSenders),
               call.indices(kOffsets),
+              by_sender_of(call, kSenders, kOffsets, kBySender),
               call[kNodes].size(1) / layout.nodes.widths,
               call.result<T>()};
     }),
+    examples,
 });
 
 }  // namespace

@@ -2,7 +2,7 @@
 // envelope. The parameters are the layer's.
 #pragma once
 
-#include "common/activation.h"
+#include "common/activate.h"
 #include "messages/rule.h"
 
 namespace pyhybrid {

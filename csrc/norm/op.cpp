@@ -16,10 +16,14 @@ const bool kDefined = define({
       check_shape("bias", call[kBias], {x.sym_size(1)}, x.scalar_type());
       return x.sym_sizes().vec();
     },
-    on_cpu<Norm>([]<class T>(const Call& call) -> NormArguments<T> {
+    kernels<Norm>([]<class T>(const Call& call) -> NormArguments<T> {
       return {call.operand<T>(kX), call.operand<T>(kWeight), call.operand<T>(kBias),
               call.result<T>()};
     }),
+    []() -> Examples {
+      using namespace example;
+      return {{real({kEdges, kWidth}), real({kWidth}), real({kWidth}, 1)}};
+    },
 });
 
 }  // namespace

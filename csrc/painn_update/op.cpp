@@ -20,10 +20,14 @@ bool define_step(const char* name, Index scalar_parts, Index out_parts) {
         check_shape("scalars", call[kScalars], {nodes, width * scalar_parts}, mixed.scalar_type());
         return {nodes, width * out_parts};
       },
-      on_cpu<Kernel>([]<class T>(const Call& call) -> UpdateArguments<T> {
+      kernels<Kernel>([]<class T>(const Call& call) -> UpdateArguments<T> {
         return {call.operand<T>(kMixed), call.operand<T>(kScalars), call[kMixed].size(2) / 2,
                 call.result<T>()};
       }),
+      [=]() -> Examples {
+        using namespace example;
+        return {{real({kNodes, 3, 2 * kWidth}), real({kNodes, scalar_parts * kWidth})}};
+      },
   });
 }
 

@@ -16,10 +16,14 @@ const bool kDefined = define({
       if (addend.defined()) check_shape("addend", addend, x.sym_sizes(), x.scalar_type());
       return x.sym_sizes().vec();
     },
-    on_cpu<Silu>([]<class T>(const Call& call) -> SiluArguments<T> {
+    kernels<Silu>([]<class T>(const Call& call) -> SiluArguments<T> {
       return {call.operand<T>(kX), call.operand<T>(kFactor), call.operand<T>(kAddend),
               call.result<T>()};
     }),
+    []() -> Examples {
+      using namespace example;
+      return {{9 * real({kNodes, kWidth}), real({kNodes, kWidth}, 1), real({kNodes, kWidth}, 2)}};
+    },
 });
 
 }  // namespace

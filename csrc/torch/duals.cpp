@@ -1,6 +1,9 @@
-// at::complex and at::imag would do, but their loops are scalar, and take a seventh of a step.
+// On the CPU, the loops of at::complex and at::imag are scalar, and would take a seventh of a step.
 
 #include "torch/duals.h"
+
+#include <ATen/ops/complex.h>
+#include <ATen/ops/imag.h>
 
 #include "common/parallel.h"
 
@@ -19,6 +22,10 @@ void for_ranges(const Tensor& like, Body body) {
 }  // namespace
 
 Tensor as_duals(const Tensor& value, const Tensor& tangent) {
+  if (!value.is_cpu()) {
+    const auto dual_type = c10::toComplexType(value.scalar_type());
+    return tangent.defined() ? at::complex(value, tangent) : value.to(dual_type);
+  }
   const Tensor values = value.contiguous(),
                tangents = tangent.defined() ? tangent.contiguous() : tangent;
   const Tensor duals = empty_from_pool(value.sizes(), c10::toComplexType(value.scalar_type()));
@@ -32,6 +39,7 @@ Tensor as_duals(const Tensor& value, const Tensor& tangent) {
 }
 
 Tensor tangents_of(const Tensor& duals) {
+  if (!duals.is_cpu()) return at::imag(duals).contiguous();
   const Tensor tangents = empty_from_pool(duals.sizes(), c10::toRealValueType(duals.scalar_type()));
   for_ranges(tangents, [&]<class T>(Index begin, Index end) {
     const auto* in = static_cast<const Dual<T>*>(duals.const_data_ptr());

@@ -40,6 +40,7 @@ void check_shape(const char* name, const Tensor& tensor, c10::SymIntArrayRef sha
 
 void check_offsets(const char* name, const Tensor& ptr, Index total) {
   const auto offsets = values(ptr);
+  if (total == kAny && !offsets.empty()) total = offsets.back();
   TORCH_CHECK_VALUE(!offsets.empty() && offsets.front() == 0 && offsets.back() == total &&
                         std::ranges::is_sorted(offsets),
                     name, " must rise from 0 to ", total, " without falling");

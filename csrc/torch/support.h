@@ -48,7 +48,7 @@ inline constexpr Index kAny = -1;
 void check_shape(const char* name, const Tensor& tensor, c10::SymIntArrayRef shape,
                  at::ScalarType type);
 
-// Raises unless the contiguous `ptr` rises, without falling, from 0 to `total`.
+// Raises unless the contiguous `ptr` rises, without falling, from 0 to `total` or `kAny`.
 void check_offsets(const char* name, const Tensor& ptr, Index total);
 
 // Raises unless each value of the contiguous `index` lies in [0, count).

@@ -1,15 +1,15 @@
-#include "torch/operator.h"
+#include "graph/by_sender.h"
 #include "triplets/triplets.h"
 
 namespace pyhybrid {
 namespace {
 
-enum { kX, kRadial, kWeight, kIncoming, kOutgoing, kLengths, kSenders, kOffsets };
+enum { kX, kRadial, kWeight, kIncoming, kOutgoing, kLengths, kSenders, kOffsets, kBySender };
 
 const bool kDefined = define({
     "triplets",
     "Tensor x, Tensor radial, Tensor weight, Tensor incoming, Tensor outgoing, Tensor lengths, "
-    "Tensor senders, Tensor offsets",
+    "Tensor senders, Tensor offsets, Tensor? by_sender=None",
     [](const Call& call) -> Shape {
       const Tensor x = call[kX], radial = call[kRadial];
       const auto type = x.scalar_type();
@@ -25,10 +25,10 @@ const bool kDefined = define({
       check_shape("offsets", call[kOffsets], {kAny}, at::kLong);
       return x.sym_sizes().vec();
     },
-    on_cpu<Triplets>([]<class T>(const Call& call) -> TripletArguments<T> {
+    kernels<Triplets>([]<class T>(const Call& call) -> TripletArguments<T> {
       const Index nodes = call[kOffsets].size(0) - 1;
-      check_offsets("offsets", call[kOffsets], call[kX].size(0));
-      check_indices("senders", call[kSenders], nodes);
+      call.check_offsets("offsets", kOffsets, call[kX].size(0));
+      call.check_indices("senders", kSenders, nodes);
       if (call.gradients[kLengths].defined()) call.gradients[kLengths].zero_();
       return {call.operand<T>(kX),
               call.operand<T>(kRadial),
@@ -38,10 +38,16 @@ const bool kDefined = define({
               call.operand<T>(kLengths).value,
               call.indices(kSenders),
               call.indices(kOffsets),
+              by_sender_of(call, kSenders, kOffsets, kBySender),
               nodes,
               call[kRadial].size(1),
               call.result<T>()};
     }),
+    []() -> Examples {
+      using namespace example;
+      return {{real({kEdges, kWidth}), real({kEdges, 3, 2}), real({6, kWidth}), real({kEdges, 3}),
+               real({kEdges, 3}), real({kEdges, 1}) + 1, senders(), offsets(), {}}};
+    },
 });
 
 }  // namespace

@@ -18,6 +18,7 @@ struct TripletArguments {
   Operand<T> incoming, outgoing;
   Input<T> lengths;  // they tell an edge's reverse from a further periodic image
   const Index *senders, *offsets;
+  const Index* by_sender;  // on a GPU: see graph/edge_lists.h
   Index nodes, orders;
   Result<T> out;
 };
