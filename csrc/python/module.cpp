@@ -3,10 +3,12 @@
 
 #include "graph/batch.h"
 #include "python/batching.h"
+#include "python/rdkit_binary.h"
 
 PYBIND11_MODULE(_native, module) {
   module.attr("torch_version") = PYHYBRID_TORCH_VERSION;
   module.attr("most_encoded_nodes") = pyhybrid::kMaxGraphNodes;
   module.def("gather_rows", &pyhybrid::batching::gather_rows);
   module.def("join_graphs", &pyhybrid::batching::join_graphs);
+  module.def("read_rdkit_binary", &pyhybrid::rdkit::read_binary);
 }
