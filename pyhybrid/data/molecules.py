@@ -24,7 +24,9 @@ class Molecule(NamedTuple):
     bonds: np.ndarray
 
 
-def describe(item: str | Chem.Mol) -> Molecule:
+def describe(item: str | Chem.Mol | Molecule) -> Molecule:
+    if isinstance(item, Molecule):
+        return item
     if not isinstance(item, str | Chem.Mol):
         raise InputError(f"expected a SMILES or an RDKit Mol, not {type(item).__name__}")
     with rdBase.BlockLogs():
@@ -67,6 +69,26 @@ def _write_cip_codes(
         part = part_at(i)
         if part.HasProp("_CIPCode") and (label := part.GetProp("_CIPCode")) in labels:
             table[i, -1] = labels.index(label)
+
+
+def from_ogb_features(x: np.ndarray, edge_index: np.ndarray, edge_attr: np.ndarray) -> Molecule:
+    """Without chirality, since OGB's depends on the order of the atoms."""
+    number, _, _, charge, hydrogens, radicals, hybridisation, aromatic, in_ring = x.T
+    kind, stereo, conjugated = edge_attr.T
+    if not (np.isin(edge_index, range(len(x))).all() and np.isin(number, range(118)).all()):
+        raise InputError("RDKit rejects its SMILES, and its OGB features are not of a molecule")
+
+    def decode(codes: np.ndarray, enum: Mapping[str, int], names: str) -> np.ndarray:
+        return sum((codes == code) * int(enum[name]) for code, name in enumerate(names.split()))
+
+    hybridisation = decode(hybridisation, Chem.HybridizationType.names, "SP SP2 SP3 SP3D SP3D2")
+    kind = decode(kind, Chem.BondType.names, "SINGLE DOUBLE TRIPLE AROMATIC")
+    stereo = decode(stereo, {"-": 0, "E": 1, "Z": 2}, "- Z E")
+    atoms = [number + 1, charge - 5, hydrogens, radicals, hybridisation, aromatic, in_ring]
+    return Molecule(
+        np.column_stack([*atoms, np.zeros(len(x))]).astype(np.int32),
+        np.column_stack([*edge_index, kind, conjugated, stereo]).astype(np.int32),
+    )
 
 
 def join(molecules: Sequence[Molecule]) -> Graphs:

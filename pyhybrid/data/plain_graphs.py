@@ -16,9 +16,12 @@ class PlainGraph(NamedTuple):
 
     nodes: int
     edge_index: np.ndarray
-    x: np.ndarray | None
-    edge_attr: np.ndarray | None
-    z: np.ndarray | None
+    x: np.ndarray | None = None
+    edge_attr: np.ndarray | None = None
+    z: np.ndarray | None = None
+    # Categories, beside an x and an edge_attr of floats.
+    node_labels: np.ndarray | None = None
+    edge_labels: np.ndarray | None = None
 
 
 def layout_of(items: Iterable[Any]) -> Layout:
@@ -72,8 +75,10 @@ def _graph(item: Any) -> Graphs:
     ):
         raise InputError("its z is not an atomic number per node")
     of_edges = _features("edge", "edge_attr", item.edge_attr, index.shape[1])
+    of_edges |= _features("edge", "edge_labels", item.edge_labels, index.shape[1])
     edges, origins = _undirected(index.astype(np.int64), nodes, list(of_edges.values()))
     columns = {"numbers": numbers, **_features("node", "x", item.x, nodes)}
+    columns |= _features("node", "node_labels", item.node_labels, nodes)
     columns |= {name: values[origins] for name, values in of_edges.items() if len(edges)}
     return Graphs([nodes], [len(edges)], edges, columns)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.folders import Folder
-from pyhybrid.data.readers import smiles_table, xyz
+from pyhybrid.data.readers import hydragnn, ogb, pcqm4mv2, smiles_table, tu, xyz, zinc
 from pyhybrid.data.records import Kind, Record
 from pyhybrid.data.text import File
 
@@ -35,7 +35,13 @@ READERS = (
     Reader("XYZ", (".xyz", ".extxyz"), xyz.read, "structures"),
 )
 
-FOLDER_READERS: tuple[FolderReader, ...] = ()
+FOLDER_READERS = (
+    FolderReader("OGB", ogb.claims, ogb.read, ogb.kind),
+    FolderReader("TU", tu.claims, tu.read, "graphs"),
+    FolderReader("HydraGNN store", hydragnn.claims, hydragnn.read, hydragnn.kind, ("y",)),
+    FolderReader("PCQM4Mv2", pcqm4mv2.claims, pcqm4mv2.read, "molecules"),
+    FolderReader("ZINC", zinc.claims, zinc.read, "molecules"),
+)
 
 
 def reader_for(file: File) -> Reader | None:

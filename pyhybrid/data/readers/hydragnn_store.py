@@ -1,0 +1,79 @@
+"""The arrays in HydraGNN's ADIOS2 stores.
+
+For each set and key, `<set>/<key>` holds all graphs, joined along the axis `variable_dim`, and
+`variable_offset` and `variable_count` give each graph's slice.
+"""
+
+import contextlib
+from collections.abc import Collection, Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from pyhybrid.data.folders import Folder
+from pyhybrid.data.readers.parts import ending_in
+from pyhybrid.errors import InputError
+
+INDEX_FILE = "md.idx"
+SPLIT_OF_SET = {"trainset": "train", "valset": "validation", "testset": "test"}
+CHUNK_GRAPHS = 256
+
+Arrays = dict[str, np.ndarray]
+
+
+class Store:
+    def __init__(self, file: Any) -> None:
+        self._file = file
+        self._variables = file.available_variables()
+        names = [n.removesuffix("/ndata") for n in file.available_attributes() if "/ndata" in n]
+        self.sets = [name for name in SPLIT_OF_SET if name in names] or sorted(names)
+
+    def graphs(self, name: str, without: Collection[str] = ()) -> Iterator[Arrays]:
+        paths = [PurePosixPath(path) for path in self._variables]
+        keys = [p.parent.name for p in paths if p.match(f"{name}/*/variable_count")]
+        keys = [key for key in keys if key not in without]
+        count = int(np.ravel(self._file.read_attribute(f"{name}/ndata"))[0])
+        for start in range(0, count, CHUNK_GRAPHS):
+            size = min(CHUNK_GRAPHS, count - start)
+            columns = [self._slices(f"{name}/{key}", start, size) for key in keys]
+            yield from (dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True))
+
+    def _slices(self, path: str, start: int, size: int) -> list[np.ndarray]:
+        axis = int(np.ravel(self._file.read_attribute(f"{path}/variable_dim"))[0])
+        offsets, counts = (
+            self._file.read(f"{path}/variable_{part}", [start], [size]).astype(int)
+            for part in ("offset", "count")
+        )
+        shape = [int(extent) for extent in self._variables[path]["Shape"].split(",")]
+        first, past = int(offsets.min()), int((offsets + counts).max())
+        if first < 0 or counts.min() < 0 or past > shape[axis]:
+            raise ValueError(f"the slices of {path} lie outside it")
+        corner = [first * (dimension == axis) for dimension in range(len(shape))]
+        shape[axis] = past - first
+        values = self._file.read(path, corner, shape) if all(shape) else np.zeros(shape, int)
+        return [
+            values[(slice(None),) * axis + (slice(offset, offset + count),)]
+            for offset, count in zip((offsets - first).tolist(), counts.tolist(), strict=True)
+        ]
+
+
+@contextlib.contextmanager
+def open_store(folder: Folder) -> Iterator[Store]:
+    import adios2
+
+    index, *others = (PurePosixPath(name).parent for name in ending_in(folder, INDEX_FILE))
+    if others:
+        raise InputError(f"{folder} holds several ADIOS2 stores; name one, such as {index}")
+    try:
+        with folder.on_disk() as path, adios2.FileReader(str(path / index)) as file:
+            if not (store := Store(file)).sets:
+                raise ValueError("it has no set of graphs")
+            yield store
+    except InputError:
+        raise
+    except (RuntimeError, ValueError, KeyError, IndexError) as error:
+        raise InputError(
+            f"{folder} is not a pyhybrid store, as it has no pyhybrid.json, and cannot be read as "
+            f"HydraGNN's: {' '.join(str(error).split())[:200]}"
+        ) from None
