@@ -1,6 +1,7 @@
-"""Atomic writes."""
+"""Atomic writes, and locks on folders."""
 
 import contextlib
+import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
@@ -30,12 +31,43 @@ def _write_beside(path: Path) -> Iterator[Path]:
         scratch = Path(folder, path.name)
         yield scratch
         for written in (scratch, *scratch.rglob("*")):
-            descriptor = os.open(written, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            flush(written)
         scratch.replace(path)
+
+
+def flush(path: Path) -> None:
+    """Wait until a file or a folder's entries are on disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def locked(folder: Path, wait: bool) -> Iterator[None]:
+    """Make the folder and keep others out. If one is in it, wait, or raise BlockingIOError."""
+    while True:
+        folder.mkdir(parents=True, exist_ok=True)
+        with contextlib.ExitStack() as opened:
+            try:
+                opened.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                _lock(descriptor, wait)
+                same = os.path.samestat(os.fstat(descriptor), folder.stat())
+            except FileNotFoundError:
+                same = False
+            if same:  # else its last holder removed it
+                yield
+                return
+
+
+def _lock(descriptor: int, wait: bool) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except BlockingIOError:
+        raise
+    except OSError:  # some cluster file systems have no locks
+        pass
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

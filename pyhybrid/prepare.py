@@ -1,4 +1,4 @@
-"""Read a file, compute its encodings, and write a store that `train --data` takes."""
+"""Read data, compute their encodings, and write a store that `train --data` takes."""
 
 import functools
 import sys
@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pyhybrid.cli import Parser, parse_assignments, run_command
-from pyhybrid.log import log
+from pyhybrid.log import log, silenced
+from pyhybrid.ranks import current_world
+from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.settings import build_config, flatten
 
 
@@ -22,12 +24,15 @@ def _prepare(argv: Sequence[str] | None) -> None:
     from pyhybrid.nn import graph_encoders
 
     encoders = functools.partial(graph_encoders, config.model)
-    prepare_store(options.data, options.out, config.input, encoders)
-    log.info(f"Wrote {options.out}")
+    world = current_world()
+    world.share_cores()
+    with silenced(not world.first), on_signal():
+        prepare_store(options.data, options.out, config.input, encoders, world=world)
+        log.info(f"Wrote {options.out}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return run_command(lambda: _prepare(argv))
+    return run_command(lambda: _prepare(argv), on_all_ranks=True)
 
 
 if __name__ == "__main__":

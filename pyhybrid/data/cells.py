@@ -48,16 +48,18 @@ class ColumnParser:
     mostly have them.
     """
 
-    def __init__(self) -> None:
-        self._votes_for_comma = 0
+    def __init__(self, votes_for_comma: int = 0) -> None:
+        self.votes_for_comma, self.votes_mattered = votes_for_comma, False
 
     def parse(self, cells: Sequence[str]) -> tuple[np.ndarray, list[str]]:
         """The values, NaN for none, and the text of each cell that is neither number nor empty."""
         tidied = {cell: _tidy(cell) for cell in set(cells)}
         for text in tidied.values():
-            if not _GROUPED.fullmatch(text):
-                self._votes_for_comma += bool(_COMMA.fullmatch(text))
-                self._votes_for_comma -= "." in text and bool(_POINT.fullmatch(text))
+            grouped, comma = bool(_GROUPED.fullmatch(text)), bool(_COMMA.fullmatch(text))
+            self.votes_mattered |= grouped or comma
+            if not grouped:
+                self.votes_for_comma += comma
+                self.votes_for_comma -= "." in text and bool(_POINT.fullmatch(text))
         values = {cell: self._value(text) for cell, text in tidied.items()}
         texts = {
             cell: cell.strip() if math.isnan(values[cell]) and text.lower() not in _MISSING else ""
@@ -66,7 +68,7 @@ class ColumnParser:
         return np.array([values[cell] for cell in cells], float), [texts[cell] for cell in cells]
 
     def _value(self, text: str) -> float:
-        if self._votes_for_comma > 0:
+        if self.votes_for_comma > 0:
             if "." in text and _GROUPED.fullmatch(text):
                 return math.nan
             text = text.replace(",", ".")

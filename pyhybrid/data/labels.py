@@ -1,7 +1,7 @@
 """All that a block says about its graphs: any of it may later be chosen as a target."""
 
-from collections import defaultdict
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,42 +32,81 @@ class LabelSummary:
     flags: int = 0  # How many of the numbers are 0 or 1.
 
 
-class LabelReader:
-    """Takes the labels from the blocks of one file, and sums them up."""
+@dataclass(frozen=True)
+class LabelFacts:
+    """Of one block, by label."""
 
-    def __init__(self, source: str) -> None:
-        self.summaries: dict[str, LabelSummary] = {}
-        self._source = source
-        self._parsers: dict[str, ColumnParser] = defaultdict(ColumnParser)
+    summaries: dict[str, LabelSummary]
+    first_records: dict[str, int]
+    votes: dict[str, int]  # Its own, for decimal commas against points.
+    commas: dict[str, bool]  # Whether they were taken as decimal, where that made a difference.
 
-    def read(self, block: Block, first_record: int) -> dict[str, Label]:
-        labels = {}
-        usable = block.usable
-        for name, cells in block.columns.items():
-            if not name.startswith(UNNAMED):
-                self._declare(name, "graph", 1, first_record)
-                values, texts = self._parsers[name].parse([cells[i] for i in usable])
-                labels[name] = Label(values[:, None], texts if any(texts) else [])
-        offsets = block.graphs.offsets["node"]
-        for graph, i in enumerate(usable):
-            for name, values in block.records[i].arrays.items():
-                self._declare(name, "node", values.shape[1], first_record + i)
-                if name not in labels:
-                    labels[name] = Label(np.full((offsets[-1], values.shape[1]), np.nan), [])
-                labels[name].values[offsets[graph] : offsets[graph + 1]] = values
-        for name, label in labels.items():
-            self.summaries[name].numbers += int(np.isfinite(label.values).sum())
-            self.summaries[name].flags += int(((label.values == 0) | (label.values == 1)).sum())
-            self.summaries[name].texts += sum(not is_none(text) for text in label.texts if text)
-        return labels
 
-    def _declare(self, name: str, level: Level, width: int, record: int) -> None:
-        summary = self.summaries.setdefault(name, LabelSummary(level, width))
-        if (summary.level, summary.width) != (level, width):
-            raise InputError(
-                f"{self._source}, record {record}: {name!r} has {width} value(s) per {level}, "
-                f"but elsewhere {summary.width} per {summary.level}"
-            )
+def read_labels(
+    source: str, block: Block, first_record: int, votes: Mapping[str, int]
+) -> tuple[dict[str, Label], LabelFacts]:
+    """`votes` are those of the blocks before it."""
+    labels, facts, usable = {}, LabelFacts({}, {}, {}, {}), block.usable
+
+    def declare(name: str, level: Level, width: int, record: int) -> None:
+        facts.first_records.setdefault(name, record)
+        _add(source, facts.summaries, name, LabelSummary(level, width), record)
+
+    for name, cells in block.columns.items():
+        if not name.startswith(UNNAMED):
+            declare(name, "graph", 1, first_record)
+            parser = ColumnParser(votes.get(name, 0))
+            values, texts = parser.parse([cells[i] for i in usable])
+            labels[name] = Label(values[:, None], texts if any(texts) else [])
+            facts.votes[name] = parser.votes_for_comma - votes.get(name, 0)
+            if parser.votes_mattered:
+                facts.commas[name] = parser.votes_for_comma > 0
+    offsets = block.graphs.offsets["node"]
+    for graph, i in enumerate(usable):
+        for name, values in block.records[i].arrays.items():
+            declare(name, "node", values.shape[1], first_record + i)
+            if name not in labels:
+                labels[name] = Label(np.full((offsets[-1], values.shape[1]), np.nan), [])
+            labels[name].values[offsets[graph] : offsets[graph + 1]] = values
+    for name, label in labels.items():
+        summary = facts.summaries[name]
+        summary.numbers = int(np.isfinite(label.values).sum())
+        summary.flags = int(((label.values == 0) | (label.values == 1)).sum())
+        summary.texts = sum(not is_none(text) for text in label.texts if text)
+    return labels, facts
+
+
+def misread_blocks(blocks: Iterable[LabelFacts]) -> dict[int, dict[str, int]]:
+    """Those that took commas otherwise than the blocks up to them suggest, with the right votes."""
+    misread = {}
+    votes: Counter[str] = Counter()
+    for number, facts in enumerate(blocks):
+        if any((votes[n] + facts.votes[n] > 0) != taken for n, taken in facts.commas.items()):
+            misread[number] = dict(votes)
+        votes.update(facts.votes)
+    return misread
+
+
+def summarise(source: str, blocks: Iterable[LabelFacts]) -> dict[str, LabelSummary]:
+    totals: dict[str, LabelSummary] = {}
+    for facts in blocks:
+        for name, summary in facts.summaries.items():
+            _add(source, totals, name, summary, facts.first_records[name])
+    return totals
+
+
+def _add(
+    source: str, totals: dict[str, LabelSummary], name: str, more: LabelSummary, record: int
+) -> None:
+    total = totals.setdefault(name, LabelSummary(more.level, more.width))
+    if (total.level, total.width) != (more.level, more.width):
+        raise InputError(
+            f"{source}, record {record}: {name!r} has {more.width} value(s) per {more.level}, "
+            f"but elsewhere {total.width} per {total.level}"
+        )
+    total.numbers += more.numbers
+    total.texts += more.texts
+    total.flags += more.flags
 
 
 def read_named(block: Block, names: Collection[str]) -> dict[str, Label]:

@@ -12,7 +12,7 @@ from pyhybrid.data.encodings import EncodersFor
 from pyhybrid.data.extras import group_extras
 from pyhybrid.data.graphs import Graphs
 from pyhybrid.data.kinds import settle_targets
-from pyhybrid.data.manifest import Manifest, check_shards, read_manifest
+from pyhybrid.data.manifest import Manifest, check_store
 from pyhybrid.data.names import matching
 from pyhybrid.data.shards import OpenBlock, open_blocks
 from pyhybrid.data.splits import SPLIT_COLUMN, make_splits, split_of
@@ -36,8 +36,7 @@ def load_dataset(
     The ranks share the checking of the store. The first then goes through its labels.
     """
     ranks = world or World()
-    manifest = ranks.on_first(lambda: read_manifest(store))
-    ranks.on_all(lambda: check_shards(store, manifest.shards[ranks.rank :: ranks.size]))
+    manifest = check_store(store, ranks)
     return ranks.on_first(
         lambda: _index(
             store, _settle(store, manifest, targets, encoders_for, settings), settings, seed

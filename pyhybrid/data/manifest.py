@@ -9,6 +9,8 @@ from typing import Any
 
 from pyhybrid.data.labels import LabelSummary
 from pyhybrid.errors import InputError
+from pyhybrid.files import flush
+from pyhybrid.ranks import World
 
 MANIFEST = "pyhybrid.json"
 FORMAT_VERSION = 1
@@ -16,7 +18,7 @@ FORMAT_VERSION = 1
 
 @dataclasses.dataclass(frozen=True)
 class Shard:
-    """What one process wrote: an ADIOS2 folder, at `path` within the store."""
+    """An ADIOS2 folder, at `path` within the store."""
 
     path: str
     blocks: int
@@ -45,6 +47,7 @@ def checksum(path: Path) -> str:
 def write_manifest(store: Path, manifest: Manifest) -> None:
     content = {"version": FORMAT_VERSION, **dataclasses.asdict(manifest)}
     (store / MANIFEST).write_text(json.dumps(content, indent=1), encoding="utf-8")
+    flush(store / MANIFEST)
 
 
 def read_manifest(store: Path) -> Manifest:
@@ -69,6 +72,13 @@ def read_manifest(store: Path) -> Manifest:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(store, error) from None
+
+
+def check_store(store: Path, world: World) -> Manifest:
+    """Each rank checks a share of the shards."""
+    manifest = world.on_first(lambda: read_manifest(store))
+    world.on_all(lambda: check_shards(store, manifest.shards[world.rank :: world.size]))
+    return manifest
 
 
 def check_shards(store: Path, shards: Iterable[Shard]) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from pyhybrid.data.fields import Level, field
 from pyhybrid.data.graphs import Graphs
 from pyhybrid.data.labels import Label
-from pyhybrid.data.manifest import Manifest, Shard, checksum, damaged
+from pyhybrid.data.manifest import Manifest, checksum, damaged
 
 _TOPOLOGY = ("node_counts", "edge_counts", "edges")
 
@@ -27,28 +27,24 @@ class StoredBlock:
     skipped: list[tuple[int, str]]
 
 
-def write_shard(store: Path, blocks: Iterable[StoredBlock]) -> Shard:
-    """Write the blocks to a new ADIOS2 folder, holding one in memory at a time."""
+def write_shard(folder: Path, block: StoredBlock) -> dict[str, str]:
+    """Write a new ADIOS2 folder, whose name must end in .bp. Returns its files' checksums."""
     import adios2
 
-    count = 0
     adios = adios2.Adios()
     io = adios.declare_io("shard")
     io.set_engine("BP5")
     try:
-        with adios2.Stream(io, str(store), "w") as stream:
-            for block in blocks:
-                for name, values in _variables(block).items():
-                    if values.size:
-                        stream.write(f"{count}/{name}", np.ascontiguousarray(values))
-                stream.engine.perform_data_write()
-                count += 1
+        with adios2.Stream(io, str(folder), "w") as stream:
+            for name, values in _variables(block).items():
+                if values.size:
+                    stream.write(f"0/{name}", np.ascontiguousarray(values))
     except RuntimeError as error:
         if "ADIOS2" not in str(error):
             raise
-        raise OSError(f"cannot write {store.name}: {' '.join(str(error).split())}") from None
-    (store / "profiling.json").unlink(missing_ok=True)
-    return Shard(".", count, {file.name: checksum(file) for file in sorted(store.iterdir())})
+        raise OSError(f"cannot write {folder}: {' '.join(str(error).split())}") from None
+    (folder / "profiling.json").unlink(missing_ok=True)
+    return {file.name: checksum(file) for file in sorted(folder.iterdir())}
 
 
 def _variables(block: StoredBlock) -> dict[str, np.ndarray]:

@@ -6,11 +6,13 @@ import threading
 from collections.abc import Callable, Iterator
 
 from pyhybrid.errors import Paused
+from pyhybrid.log import log
 
 SIGNALS = (signal.SIGTERM, signal.SIGUSR1)
 
 
 def _pause() -> None:
+    log.info("Paused by a signal; what was finished is kept")
     raise Paused
 
 

@@ -62,6 +62,13 @@ class World:
         """Do `work` on every rank; all get all results, or the first such error."""
         return [_settle(outcome) for outcome in self.gather(_attempt(work))]
 
+    def share_cores(self) -> None:
+        """Keep torch to this rank's share, unless the user has set a number of threads."""
+        import torch
+
+        if self.size > 1 and "OMP_NUM_THREADS" not in os.environ:
+            torch.set_num_threads(self.cores)
+
     @contextlib.contextmanager
     def stop_together(self) -> Iterator[None]:
         """If an error strikes only some ranks, end the whole job as this process exits."""

@@ -1,16 +1,14 @@
 """Claims a run folder, so that no run is ever overwritten."""
 
 import contextlib
-import fcntl
 import itertools
-import os
 import shutil
 from pathlib import Path
 
 from pyhybrid.checkpoint import BEST, LAST
 from pyhybrid.config import Config
 from pyhybrid.errors import InputError
-from pyhybrid.files import PARTIAL
+from pyhybrid.files import PARTIAL, locked
 from pyhybrid.settings import build_config, read_settings, to_settings
 
 CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
@@ -52,15 +50,10 @@ def new_folder(data: Path) -> Path:
 
 def claim(folder: Path, resume: bool, held: contextlib.ExitStack) -> None:
     """Keep other processes out of the folder until `held` closes."""
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    held.callback(os.close, descriptor)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        held.enter_context(locked(folder, wait=False))
     except BlockingIOError:
         raise InputError(f"another process is training in {folder}") from None
-    except OSError:  # some cluster file systems have no locks
-        pass
     check_folder(folder, resume)
     for leftover in folder.glob(f"{PARTIAL}*") if resume else ():
         shutil.rmtree(leftover)

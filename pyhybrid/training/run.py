@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +24,7 @@ from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 from pyhybrid.log import silenced
 from pyhybrid.nn import Model, Profile, graph_encoders, resolve_model
-from pyhybrid.ranks import current_world
+from pyhybrid.ranks import World, current_world
 from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.settings import to_yaml
 from pyhybrid.training.description import describe
@@ -52,8 +51,7 @@ class Run:
 def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> Run:
     """`items` stand in for the file `config.data`."""
     world, timer = current_world(), Timer(config.training.minutes)
-    if world.size > 1 and "OMP_NUM_THREADS" not in os.environ:
-        torch.set_num_threads(world.cores)
+    world.share_cores()
     with (
         silenced(not world.first),
         on_signal(),
@@ -61,7 +59,7 @@ def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> R
         contextlib.ExitStack() as held,
     ):
         source = Path(str(config.data))
-        store, targets = world.on_first(lambda: _prepare(config, items))
+        store, targets = _prepare(config, items, world)
         encoders = functools.partial(graph_encoders, config.model)
         dataset = load_dataset(store, targets, encoders, config.input, config.seed, world)
         _check_against(config, dataset, source)
@@ -92,19 +90,20 @@ def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> R
         return Run(folder, config, write_results(loop, dataset))
 
 
-def _prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]:
+def _prepare(config: Config, items: Iterable[Any] | None, world: World) -> tuple[Path, Wanted]:
     """The store and the targets. What is wrong whatever the data are is reported first."""
+    if items is not None and world.size > 1:  # Only the first rank's items count.
+        return world.on_first(lambda: _prepare(config, items, World()))
     resolve_model(config.model, geometric=True, periodic=False)
     check_kinds(config.targets)
-    targets: Wanted = config.targets
     data = Path(str(config.data)) if items is None else Items(records_of(as_list(items)))
     if isinstance(data, Path) and is_store(data):
-        return data, targets
+        return data, config.targets
     source = open_source(data, config.input)
-    resolve_model(config.model, source.geometric, periodic=False)
-    targets = targets or source.default_targets()
+    resolve_model(config.model, world.on_first(lambda: source.geometric), periodic=False)
+    targets: Wanted = config.targets or world.on_first(source.default_targets)
     encoders = functools.partial(graph_encoders, config.model)
-    return cached_store(source, config.input, encoders, targets), targets
+    return cached_store(source, config.input, encoders, targets, world), targets
 
 
 def _saved_run(config: Config) -> dict[str, Any] | None:

@@ -1,5 +1,6 @@
 import json
 import resource
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -160,12 +161,15 @@ def test_cache_is_reused_until_something_changes(write, cache):
 
 
 def test_the_loser_of_a_race_uses_the_winners_store(write, load, cache):
-    source = write(TABLE)
+    source, rival = write(TABLE), Degrees()
 
     class Overtaken(Degrees):
         def __call__(self, *arguments):
-            load(source, "y", encoders=[Degrees()])
+            self.race = pool.submit(load, source, "y", encoders=[rival])
+            assert not wait([self.race], timeout=0.3).done
             return super().__call__(*arguments)
 
-    assert len(load(source, "y", encoders=[Overtaken()]).graphs) == 20
+    with ThreadPoolExecutor() as pool:
+        assert len(load(source, "y", encoders=[winner := Overtaken()])) == 20
+    assert (len(winner.race.result()), rival.calls) == (20, 0)
     assert len(list(cache.iterdir())) == 1
