@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from pyhybrid.data.objects import Parts, as_array, take_apart
+from pyhybrid.data.objects import Parts, set_attribute, take_apart
 from pyhybrid.data.plain_graphs import PlainGraph
 from pyhybrid.data.records import NAME_KEYS, Kind, Record
 from pyhybrid.data.sources import Source
@@ -77,24 +77,3 @@ def _record(parts: Parts, per_node: Collection[str]) -> Record:
             set_attribute(record, str(name), value, parts.per_node.get(name, name in per_node))
     record.name = next((record.columns[k] for k in NAME_KEYS if k in record.columns), record.name)
     return record
-
-
-def set_attribute(record: Record, name: str, value: Any, per_node: bool) -> None:
-    """A graph's vector becomes `name_0`, `name_1` and so on, as does a `y` of several per node."""
-    values = as_array(value)
-    if values.dtype.kind not in "biuf":
-        if values.dtype.kind == "U" and values.size == 1 and not per_node:
-            record.columns[name] = values.item()
-    elif per_node:
-        if values.ndim and values.size:
-            values = values.reshape(len(values), -1).astype(float)
-            if name == "y" and values.shape[1] > 1:
-                record.arrays |= {f"y_{i}": column[:, None] for i, column in enumerate(values.T)}
-            else:
-                record.arrays[name] = values
-    else:
-        cells = list(map(repr, values.astype(float).ravel().tolist()))
-        if len(cells) == 1 or "stress" in name.lower():
-            record.columns[name] = " ".join(cells)
-        else:
-            record.columns |= {f"{name}_{i}": cell for i, cell in enumerate(cells)}

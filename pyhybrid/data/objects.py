@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyhybrid.data.plain_graphs import PlainGraph
+from pyhybrid.data.records import Record
 from pyhybrid.errors import InputError
 
 _GEOMETRY = ("z", "pos", "cell", "pbc", "edge_index")
@@ -67,6 +68,27 @@ def as_array(value: Any) -> np.ndarray:
         return value.numpy(force=True) if hasattr(value, "numpy") else np.asarray(value)
     except ValueError:  # ragged
         return np.array(None)
+
+
+def set_attribute(record: Record, name: str, value: Any, per_node: bool) -> None:
+    """A graph's vector becomes `name_0`, `name_1` and so on, as does a `y` of several per node."""
+    values = as_array(value)
+    if values.dtype.kind not in "biuf":
+        if values.dtype.kind == "U" and values.size == 1 and not per_node:
+            record.columns[name] = values.item()
+    elif per_node:
+        if values.ndim and values.size:
+            values = values.reshape(len(values), -1).astype(float)
+            if name == "y" and values.shape[1] > 1:
+                record.arrays |= {f"y_{i}": column[:, None] for i, column in enumerate(values.T)}
+            else:
+                record.arrays[name] = values
+    else:
+        cells = list(map(repr, values.astype(float).ravel().tolist()))
+        if len(cells) == 1 or "stress" in name.lower():
+            record.columns[name] = " ".join(cells)
+        else:
+            record.columns |= {f"{name}_{i}": cell for i, cell in enumerate(cells)}
 
 
 def _of_atoms(atoms: Any) -> Parts:

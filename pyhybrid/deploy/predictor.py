@@ -15,9 +15,9 @@ from pyhybrid.checkpoint import BEST, read_checkpoint
 from pyhybrid.data import Block, Graphs
 from pyhybrid.data.blocks import BLOCK_RECORDS, build_block
 from pyhybrid.data.extras import add_extras
-from pyhybrid.data.items import records_of, set_attribute
+from pyhybrid.data.items import records_of
 from pyhybrid.data.labels import read_named
-from pyhybrid.data.objects import as_list, is_one_item
+from pyhybrid.data.objects import as_list, is_one_item, set_attribute
 from pyhybrid.deploy.domain import out_of_domain
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.nn import Model, Outputs, Target

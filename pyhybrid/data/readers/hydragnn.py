@@ -1,7 +1,8 @@
 """HydraGNN's graphs as records.
 
 HydraGNN keeps per-atom targets among the columns of `x`, and the store does not say which. So
-only the atomic number is taken from `x`; the other columns are labels, which `input.extra` can name.
+only the atomic number is taken from `x`. Its other columns are labels, which `input.extra` can name
+as inputs.
 """
 
 import itertools
@@ -12,7 +13,7 @@ import numpy as np
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.folders import Folder
-from pyhybrid.data.items import set_attribute
+from pyhybrid.data.objects import set_attribute
 from pyhybrid.data.plain_graphs import PlainGraph
 from pyhybrid.data.readers.hydragnn_store import (
     CHUNK_GRAPHS,
@@ -89,7 +90,7 @@ def _meaning(store: Store) -> _Meaning:
         for head in heads[0]
         if not any(len(own[head]) % max(n, 1) for own, n in zip(heads, sizes, strict=True))
     }
-    return _Meaning(numbers, bool(numbers and "pos" in keys), per_atom if max(sizes) > 1 else {"x"})
+    return _Meaning(numbers, bool(numbers and "pos" in keys), per_atom if max(sizes) > 1 else set())
 
 
 def _are_elements(graphs: Sequence[Arrays], key: str) -> bool:

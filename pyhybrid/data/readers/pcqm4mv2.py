@@ -26,7 +26,7 @@ def read(folder: Parts, settings: InputConfig) -> Iterator[Record]:
         raise InputError(f"{file} does not hold the indices of train and valid")
     indices = {split: np.asarray(chosen, int) for split, chosen in saved.items()}
     cells = split_cells(file, indices, sum(map(len, indices.values())))
-    # The test labels are withheld, so results are reported on `valid`, and must not be chosen on it.
+    # The test labels are withheld, so results are reported on `valid`, and chosen elsewhere.
     if "test" not in indices:
         cells[indices["valid"]] = "test"
     records = smiles_table.read(table, settings)
