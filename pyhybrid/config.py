@@ -47,6 +47,16 @@ class InputConfig:
     extra: tuple[str, ...] = setting(
         (), "Columns, keys or per-atom arrays of numbers that the model takes as inputs."
     )
+    labels: str | None = setting(None, "A table of labels, joined to the records by name.")
+    join_column: str | None = setting(None, "That table's column of names, if it is not found.")
+    validation: str | None = setting(None, "A file, folder or archive to validate on.")
+    test: str | None = setting(None, "A file, folder or archive to test on.")
+    split: Literal["auto", "random", "scaffold"] = setting(
+        "auto", "`auto` takes the splits that the data give, and otherwise random ones."
+    )
+    coordinates: bool | None = setting(
+        None, "For data with both: true learns from the 3D structure, and false from the bonds."
+    )
 
 
 @dataclass(frozen=True)
@@ -98,7 +108,7 @@ class TrainingConfig:
 
 @dataclass(frozen=True)
 class Config:
-    data: str | None = setting(None, "A SMILES table, an extended XYZ file or a store.")
+    data: str | None = setting(None, "A file, folder, archive, pattern or store.")
     targets: tuple[TargetConfig, ...] = setting((), "What to learn: names, or the entries below.")
     out: str | None = setting(None, "The run folder; by default a new one under `runs/`.")
     seed: int = setting(0, "Seeds the split, the weights and the batch order.", ge=0, lt=2**32)

@@ -1,7 +1,7 @@
 """The error for faults that the user can mend, and its wording."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 
 class InputError(ValueError):
@@ -15,3 +15,8 @@ def unknown_choice(kind: str, name: str, choices: Collection[str]) -> InputError
     hint = f"; did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
     listed = ", ".join(list(choices)[:20]) + (", ..." if len(choices) > 20 else "")
     return InputError(f"unknown {kind} {name!r}{hint} (choices: {listed or 'none'})")
+
+
+def some(names: Sequence[str]) -> str:
+    """The first three, for a message."""
+    return ", ".join(names[:3]) + ", ..." * (len(names) > 3)

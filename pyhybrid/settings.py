@@ -13,6 +13,10 @@ from pyhybrid.errors import InputError, unknown_choice
 
 # Settings that have an option of their own, in the command and in `fit`.
 SHORTCUTS = {
+    "labels": "input.labels",
+    "validation": "input.validation",
+    "test": "input.test",
+    "split": "input.split",
     "scheme": "model.scheme",
     "conv": "model.conv",
     "layers": "model.layers",

@@ -32,14 +32,12 @@ class Folder(Mapping[str, File]):
         # For each name, what the archive needs to find it; None for a file on disk.
         self._places: dict[str, Any] = {}
         self._open: Callable[[Any], IO[bytes]] | None = None
-        self._base = path
-        with reading(path):
-            if path.is_dir():
-                self._list_files(_walk(path))
-            elif not path.exists():
-                self._base = _fixed_part(path)
-                self._list_files(Path(match) for match in _matches(path))
-            elif format_suffix(path) in _TARS:
+        self.base = _archive_around(path) or (path if path.exists() else _fixed_part(path))
+        self._pattern = path.relative_to(self.base).as_posix().replace("**/", "")
+        with reading(self.base):
+            if self.base.is_dir():
+                self._list_files(_walk(path) if path.is_dir() else map(Path, _matches(path)))
+            elif format_suffix(self.base) in _TARS:
                 self._list_tar()
             else:
                 self._list_zip()
@@ -55,13 +53,13 @@ class Folder(Mapping[str, File]):
 
     def __getitem__(self, name: str) -> File:
         place = self._places[name]
-        return File(self._base / name, functools.partial(self._member, place) if place else None)
+        return File(self.base / name, functools.partial(self._member, place) if place else None)
 
     @contextlib.contextmanager
     def on_disk(self) -> Iterator[Path]:
         """A real folder, for a library that needs one. An archive is copied to a scratch folder."""
         if self._open is None:
-            yield self._base
+            yield self.base
             return
         with tempfile.TemporaryDirectory() as scratch:
             for name, file in self.items():
@@ -80,11 +78,13 @@ class Folder(Mapping[str, File]):
     def _add(self, name: str, place: Any) -> None:
         parts = [part for part in PurePosixPath(name).parts if part.strip("/")]
         # This also leaves out "..", so no name leads out of the folder.
-        if not any(map(_is_hidden, parts)):
+        if any(map(_is_hidden, parts)):
+            return
+        if not place or self._pattern == "." or PurePosixPath(*parts).match(self._pattern):
             self._places["/".join(parts)] = place
 
     def _list_files(self, paths: Iterator[Path]) -> None:
-        for name in sorted((path.relative_to(self._base).as_posix() for path in paths), key=_order):
+        for name in sorted((path.relative_to(self.base).as_posix() for path in paths), key=_order):
             self._add(name, None)
 
     def _list_zip(self) -> None:
@@ -110,8 +110,17 @@ class Folder(Mapping[str, File]):
 def is_folder(path: Path) -> bool:
     """Whether it is a folder, an archive, or a pattern that matches files."""
     if path.exists():
-        return path.is_dir() or format_suffix(path) in (*_TARS, ".zip")
-    return any(_matches(path))
+        return path.is_dir() or _is_archive(path)
+    return bool(_archive_around(path)) or any(_matches(path))
+
+
+def _is_archive(path: Path) -> bool:
+    return format_suffix(path) in (*_TARS, ".zip") and path.is_file()
+
+
+def _archive_around(pattern: Path) -> Path | None:
+    """As for mofs.tar.gz/*.cif, which matches at any depth."""
+    return next(filter(_is_archive, pattern.parents), None)
 
 
 def _matches(pattern: Path) -> Iterator[str]:
@@ -119,7 +128,7 @@ def _matches(pattern: Path) -> Iterator[str]:
 
 
 def _fixed_part(pattern: Path) -> Path:
-    return next(parent for parent in pattern.parents if not glob.has_magic(str(parent)))
+    return next(parent for parent in pattern.parents if parent.is_dir())
 
 
 def _walk(path: Path) -> Iterator[Path]:

@@ -1,15 +1,20 @@
 """Data that come from Python, as records like those of a file."""
 
+import dataclasses
 import hashlib
+import itertools
 import pickle
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from pyhybrid.data.objects import Parts, set_attribute, take_apart
+from pyhybrid.config import InputConfig
+from pyhybrid.data.given_splits import with_split
+from pyhybrid.data.objects import Parts, as_list, record_of, take_apart
 from pyhybrid.data.plain_graphs import PlainGraph
-from pyhybrid.data.records import NAME_KEYS, Kind, Record
+from pyhybrid.data.records import Kind, Record
 from pyhybrid.data.sources import Source
-from pyhybrid.errors import InputError
+from pyhybrid.data.splits import SPLITS, split_of
+from pyhybrid.errors import InputError, unknown_choice
 
 
 class Items(Source):
@@ -20,6 +25,19 @@ class Items(Source):
     def __init__(self, records: list[Record]) -> None:
         self._records = records
 
+    @classmethod
+    def of(cls, data: Any, settings: InputConfig) -> "Items":
+        """Of a list or a PyG dataset, or of a mapping from the names of splits to such."""
+        coordinates = False if "pos" in settings.extra else settings.coordinates
+        if not isinstance(data, dict):
+            return cls(records_of(as_list(data), coordinates=coordinates))
+        parts = {name: as_list(items) for name, items in data.items()}
+        if unknown := [str(name) for name in parts if not split_of(str(name))]:
+            raise unknown_choice("split", unknown[0], SPLITS)
+        records = records_of(itertools.chain(*parts.values()), coordinates=coordinates)
+        splits = (name for name, items in parts.items() for _ in items)
+        return cls([with_split(r, s, keep_own=False) for r, s in zip(records, splits, strict=True)])
+
     @property
     def kind(self) -> Kind:
         first = next((record.item for record in self._records if not record.error), None)
@@ -28,7 +46,8 @@ class Items(Source):
         return "structures" if hasattr(first, "positions") else "molecules"
 
     def records(self) -> Iterator[Record]:
-        return iter(self._records)
+        # Copies, since labels and scaffolds are added to them.
+        return (dataclasses.replace(r, columns=dict(r.columns)) for r in self._records)
 
     def default_targets(self) -> list[str]:
         """PyG's `y`, if they have it."""
@@ -42,18 +61,20 @@ class Items(Source):
         return digest.hexdigest()
 
 
-def records_of(values: Iterable[Any], per_node: Collection[str] | None = None) -> list[Record]:
+def records_of(
+    values: Iterable[Any], per_node: Collection[str] | None = None, coordinates: bool | None = None
+) -> list[Record]:
     """PyG does not say which attributes are of nodes: `per_node` does, or else their shapes."""
     taken: list[Parts | InputError] = []
     for value in values:
         try:
-            taken.append(take_apart(value))
+            taken.append(take_apart(value, coordinates))
         except InputError as error:
             taken.append(error)
     if per_node is None:
         per_node = _shaped_as_nodes([parts for parts in taken if isinstance(parts, Parts)])
     return [
-        _record(parts, per_node) if isinstance(parts, Parts) else Record(error=str(parts))
+        record_of(parts, per_node) if isinstance(parts, Parts) else Record(error=str(parts))
         for parts in taken
     ]
 
@@ -68,12 +89,3 @@ def _shaped_as_nodes(taken: Sequence[Parts]) -> set[str]:
             elif parts.nodes > 1:
                 likely.add(name)
     return likely - ruled_out
-
-
-def _record(parts: Parts, per_node: Collection[str]) -> Record:
-    record = Record(parts.item, parts.item if isinstance(parts.item, str) else "", size=parts.nodes)
-    for name, value in parts.attributes.items():
-        if not str(name).startswith("edge_"):
-            set_attribute(record, str(name), value, parts.per_node.get(name, name in per_node))
-    record.name = next((record.columns[k] for k in NAME_KEYS if k in record.columns), record.name)
-    return record

@@ -3,13 +3,13 @@
 PyG and networkx are recognised by their attributes, so neither has to be installed.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyhybrid.data.plain_graphs import PlainGraph
-from pyhybrid.data.records import Record
+from pyhybrid.data.records import Record, name_in
 from pyhybrid.errors import InputError
 
 _GEOMETRY = ("z", "pos", "cell", "pbc", "edge_index")
@@ -45,7 +45,8 @@ def is_one_item(value: Any) -> bool:
     )
 
 
-def take_apart(value: Any) -> Parts:
+def take_apart(value: Any, coordinates: bool | None = None) -> Parts:
+    """A graph with `pos` is a structure, unless `coordinates` is False."""
     if hasattr(value, "to_data_list"):
         raise InputError("it is a whole PyG Batch; pass that by itself, not in a list")
     try:
@@ -54,12 +55,14 @@ def take_apart(value: Any) -> Parts:
         if hasattr(value, "edge_index") and hasattr(value, "to_dict"):
             attributes = {name: as_array(entry) for name, entry in value.to_dict().items()}
             attributes.pop("num_nodes", None)
-            return _of_graph(value.num_nodes or 0, attributes, {})
+            return _of_graph(value.num_nodes or 0, attributes, {}, coordinates)
         if hasattr(value, "adj"):
-            return _of_networkx(value)
+            return _of_networkx(value, coordinates)
     except (ValueError, TypeError) as error:
         raise InputError(" ".join(str(error).split())) from None
     properties = value.GetPropsAsDict() if hasattr(value, "GetPropsAsDict") else {}
+    if hasattr(value, "HasProp") and value.HasProp("_Name"):
+        properties.setdefault("name", value.GetProp("_Name"))
     return Parts(value, 0, properties, {})
 
 
@@ -68,6 +71,15 @@ def as_array(value: Any) -> np.ndarray:
         return value.numpy(force=True) if hasattr(value, "numpy") else np.asarray(value)
     except ValueError:  # ragged
         return np.array(None)
+
+
+def record_of(parts: Parts, per_node: Collection[str]) -> Record:
+    record = Record(parts.item, parts.item if isinstance(parts.item, str) else "", size=parts.nodes)
+    for name, value in parts.attributes.items():
+        if not str(name).startswith("edge_"):
+            set_attribute(record, str(name), value, parts.per_node.get(name, name in per_node))
+    record.name = name_in(record.columns) or record.name
+    return record
 
 
 def set_attribute(record: Record, name: str, value: Any, per_node: bool) -> None:
@@ -107,7 +119,7 @@ def _of_atoms(atoms: Any) -> Parts:
     return Parts(bare, len(atoms), results | info | arrays, per_node)
 
 
-def _of_networkx(graph: Any) -> Parts:
+def _of_networkx(graph: Any, coordinates: bool | None) -> Parts:
     position = {node: i for i, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
     pairs = [(position[sender], position[receiver]) for sender, receiver, _ in edges]
@@ -116,7 +128,7 @@ def _of_networkx(graph: Any) -> Parts:
     if "edge_attr" in (of_edges := _stacked([values for *_, values in edges])):
         attributes["edge_attr"] = of_edges["edge_attr"]
     per_node = dict.fromkeys(graph.graph, False) | dict.fromkeys(of_nodes, True)
-    return _of_graph(len(graph), attributes, per_node)
+    return _of_graph(len(graph), attributes, per_node, coordinates)
 
 
 def _stacked(rows: list[Mapping[str, Any]]) -> dict[str, np.ndarray]:
@@ -124,8 +136,19 @@ def _stacked(rows: list[Mapping[str, Any]]) -> dict[str, np.ndarray]:
     return {name: as_array([row.get(name, np.nan) for row in rows]) for name in names}
 
 
-def _of_graph(nodes: int, attributes: dict[str, Any], per_node: dict[str, bool]) -> Parts:
-    geometric = "z" in attributes and "pos" in attributes
+def _of_graph(
+    nodes: int, attributes: dict[str, Any], per_node: dict[str, bool], coordinates: bool | None
+) -> Parts:
+    if "atomic_numbers" in attributes and "z" not in attributes and "pos" in attributes:
+        attributes["z"] = attributes.pop("atomic_numbers")  # as the Open Catalyst sets have it
+    # Two columns are a drawing or an image.
+    placed = np.shape(attributes.get("pos"))[1:] == (3,)
+    geometric = coordinates is not False and "pos" in attributes and (placed or "z" in attributes)
+    if geometric and "z" not in attributes:
+        raise InputError(
+            "it has `pos` but no `z`: give the atomic numbers, or set input.coordinates to false "
+            "to train on its edges alone"
+        )
     own = {
         k: as_array(attributes.pop(k))
         for k in (_GEOMETRY if geometric else _TOPOLOGY)

@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from pyhybrid.data.names import matching
 from pyhybrid.errors import InputError
 
 UNNAMED = "Unnamed: "  # With its position, the name of a column that has none, as in pandas.
 NAME_KEYS = ("name", "id", "mol_id", "csd_code", "smiles")
+FILE_COLUMN = "file"  # In a folder, each record's file.
 
 # The items of a source: SMILES or RDKit Mols; ase.Atoms; PlainGraphs.
 Kind = Literal["molecules", "structures", "graphs"]
@@ -31,6 +33,10 @@ class Record:
     steps: tuple[Callable[["Record"], None], ...] = ()
     size: int = 0  # About how many atoms or nodes it has, if that can be many. It bounds a block.
     origin: str = ""  # Its file, if the source has several.
+    notes: tuple[str, ...] = ()  # What the reader left out of it. The summary counts them.
+
+    def set_array(self, name: str, values: np.ndarray) -> None:
+        self.arrays[f"atom_{name}" if name in self.columns else name] = values
 
     def complete(self) -> None:
         steps, self.steps = self.steps, ()
@@ -39,3 +45,7 @@ class Record:
                 step(self)
         except InputError as error:
             self.error = str(error)
+
+
+def name_in(columns: dict[str, str]) -> str:
+    return next((columns[key] for name in NAME_KEYS for key in matching(name, columns)), "")

@@ -7,11 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 from pyhybrid.config import TargetConfig
 from pyhybrid.data.labels import LabelSummary
-from pyhybrid.data.names import matching
+from pyhybrid.data.names import matching, without_cif_prefix
 from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.errors import InputError, unknown_choice
 
-_IDENTIFIER = re.compile(r"(.*[\W_])?(id|idx|index|cid|no\.?)|#", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"(.*[\W_])?(id|idx|index|cid|title|no\.?)|#", re.IGNORECASE)
 
 Wanted = Sequence[str | TargetConfig]
 
@@ -71,10 +71,12 @@ def _find(
     source: str, role: str, name: str, labels: Collection[str], choices: Collection[str]
 ) -> list[str]:
     """The label of that name, or else the numbered ones that a vector was split into."""
-    matches = matching(name, labels)
+    matches = matching(name, labels) or matching(without_cif_prefix(name), labels)
     if len(matches) > 1:
         raise InputError(f"{source}: {role} {name!r} could be {matches[0]!r} or {matches[1]!r}")
     numbered = (f"{name}_{i}" for i in itertools.count())
     if found := matches or list(itertools.takewhile(labels.__contains__, numbered)):
         return found
+    if len(similar := [label for label in choices if name.lower() in label.lower().split("_")]) > 1:
+        raise InputError(f"{source}: unknown {role} {name!r}; choose among {', '.join(similar)}")
     raise InputError(f"{source}: {unknown_choice(role, name, choices)}")

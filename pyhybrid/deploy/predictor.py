@@ -70,7 +70,7 @@ class Predictor:
         of_atoms = profile.extras.get("atom_inputs", {})
         parts: dict[str, list[Any]] = {}
         for start in range(0, max(len(values), 1), BLOCK_RECORDS):
-            records = records_of(values[start : start + BLOCK_RECORDS], of_atoms)
+            records = records_of(values[start : start + BLOCK_RECORDS], of_atoms, profile.geometric)
             for name, entries in given.items():
                 for record, entry in zip(records, entries[start:], strict=False):
                     set_attribute(record, name, entry, name in of_atoms)

@@ -1,12 +1,28 @@
 """The readers. A new format is a module with a `read` function, and a line here."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.folders import Folder
-from pyhybrid.data.readers import hydragnn, ogb, pcqm4mv2, smiles_table, tu, xyz, zinc
+from pyhybrid.data.readers import (
+    cif,
+    connection_tables,
+    hydragnn,
+    json_graphs,
+    ogb,
+    other_structures,
+    pcqm4mv2,
+    pdb,
+    poscar,
+    smiles_table,
+    tu,
+    xyz,
+    zinc,
+)
 from pyhybrid.data.records import Kind, Record
+from pyhybrid.data.rows import PARQUET
 from pyhybrid.data.text import File
 
 
@@ -30,9 +46,19 @@ class FolderReader(NamedTuple):
     targets: tuple[str, ...] = ()
 
 
+_POSCAR = Reader("POSCAR", (".vasp", ".poscar"), poscar.read, "structures")
+
 READERS = (
-    Reader("SMILES table", (".csv", ".tsv", ".txt"), smiles_table.read, "molecules"),
+    Reader("SMILES table", (".csv", ".tsv", ".txt"), smiles_table.read, smiles_table.kind),
+    Reader("SMILES table in Parquet", PARQUET, smiles_table.read, smiles_table.kind),
+    Reader("SMILES list", (".smi",), smiles_table.read, smiles_table.kind),
+    Reader("SDF", (".sdf", ".sd", ".mol"), connection_tables.read, connection_tables.kind),
+    Reader("MOL2", (".mol2",), connection_tables.read, connection_tables.kind),
     Reader("XYZ", (".xyz", ".extxyz"), xyz.read, "structures"),
+    Reader("CIF", (".cif", ".mmcif"), cif.read, "structures"),
+    Reader("PDB", (".pdb", ".ent"), pdb.read, "structures"),
+    _POSCAR,
+    Reader("JSON lines", (".jsonl", ".ndjson"), json_graphs.read, "graphs"),
 )
 
 FOLDER_READERS = (
@@ -44,5 +70,23 @@ FOLDER_READERS = (
 )
 
 
-def reader_for(file: File) -> Reader | None:
-    return next((reader for reader in READERS if file.suffix in reader.suffixes), None)
+def reader_by_name(file: File) -> Reader | None:
+    if reader := next((reader for reader in READERS if file.suffix in reader.suffixes), None):
+        return reader
+    if "CONTCAR" in file.path.name:  # A folder with both has each structure twice.
+        return _POSCAR._replace(format="CONTCAR")
+    return _through_ase(other_structures.format_by_name(file))
+
+
+def reader_by_content(file: File, alone: bool = False) -> Reader | None:
+    """For a file whose name tells too little. Given `alone`, it is not there by chance."""
+    found = other_structures.format_by_content(file)
+    return _through_ase(found or (other_structures.format_by_suffix(file) if alone else None))
+
+
+@functools.cache
+def _through_ase(format: str | None) -> Reader | None:
+    if format is None or format == "vasp":
+        return _POSCAR if format else None
+    read = functools.partial(other_structures.read, format)
+    return Reader(f"ASE's {format}", (), read, "structures")

@@ -1,35 +1,46 @@
 """XYZ and extended XYZ.
 
-ASE parses each frame, but the file is cut into frames here: ASE stops silently at a blank line,
-and gives up on the whole file at the first bad frame.
+ASE's reader stops silently at a blank line, gives up on the whole file at the first bad frame, and
+turns id=007 into 7 and smiles=[Na+] into Na+. So frames are parsed here.
 """
 
-import io
+import functools
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from pyhybrid.config import InputConfig
-from pyhybrid.data.names import matching
-from pyhybrid.data.records import NAME_KEYS, Record
+from pyhybrid.data.readers.elements import atomic_numbers
+from pyhybrid.data.records import Record, name_in
 from pyhybrid.data.text import File
 from pyhybrid.errors import InputError
 
-# ASE's own parser would turn id=007 into 7 and smiles=[Na+] into Na+.
 _KEY_VALUE = re.compile(
-    r"""("[^"]*"|[^\s="]+)(?:\s+=\s*|=(?:\s+(?![^\s="]+=))?)"""
+    r"""(?<![^\s"'}\]])("[^"]*"|[^\s="]+)(?:\s+=\s*|=(?:\s+(?![^\s="]+=))?)"""
     r"""("(?:\\.|[^"\\])*"|'[^']*'|\{[^}]*\}|\[[-+.,\deE\s\[\]TF]*\](?!\S)|\S*)"""
 )
-_GEOMETRY_KEYS = {"lattice": "Lattice", "properties": "Properties", "pbc": "pbc"}
-_GEOMETRY_ARRAYS = ("species", "pos", "Z")
+_KEY_NUMBER = re.compile(r"(?<!\S)([A-Za-z]\w*):\s+([-+]?\d\S*)")  # as xtb writes its energy
+_ENTRY = re.compile(r"[^\s,\[\]{}]+")
+GEOMETRY_KEYS = ("lattice", "properties", "pbc")
+_PLAIN = "species:S:1:pos:R:3"
 _QM9_KEYS = "mol_id A B C mu alpha homo lumo gap r2 zpve u0 u298 h298 g298 cv"
+_FLAGS = {"t": True, "true": True, "1": True, "f": False, "false": False, "0": False}
 
 
 def read(file: File, settings: InputConfig) -> Iterator[Record]:
     for count, comment, lines in _frames(file):
         if comment.startswith("gdb ") and len(lines) == count + 3:
-            comment, lines = _qm9_comment(comment), lines[:count]
-        yield _record(count, comment, lines)
+            columns, geometry = _qm9_keys(comment, lines[-2])
+            lines = lines[:count]
+        else:
+            columns, geometry = _keys(comment)
+        step = functools.partial(_parse, "\n".join(lines), geometry)
+        name = name_in(columns) or columns.get("comment", "")
+        record = Record(None, name, columns, steps=(step,), size=len(lines))
+        if len(lines) != count:
+            record.error = f"it should have {count} atoms, but has {len(lines)} lines"
+        yield record
 
 
 def _frames(file: File) -> Iterator[tuple[int, str, list[str]]]:
@@ -37,7 +48,7 @@ def _frames(file: File) -> Iterator[tuple[int, str, list[str]]]:
     frame: tuple[int, str, list[str]] | None = None
     lines = map(str.strip, file.lines())
     for line in filter(None, lines):
-        if line.isdecimal():
+        if line.isdecimal() and len(line) < 20:
             if frame:
                 yield frame
             frame = (int(line), next(lines, ""), [])
@@ -49,41 +60,23 @@ def _frames(file: File) -> Iterator[tuple[int, str, list[str]]]:
         yield frame
 
 
-def _qm9_comment(comment: str) -> str:
+def _qm9_keys(comment: str, smiles: str) -> tuple[dict[str, str], dict[str, str]]:
     """QM9's own files list bare values, and end in frequencies, SMILES and InChI."""
-    values = comment.replace("gdb ", "gdb_").split()
-    pairs = (f"{key}={value}" for key, value in zip(_QM9_KEYS.split(), values, strict=False))
-    return " ".join(["Properties=species:S:1:pos:R:3:mulliken:R:1", *pairs])
+    columns = dict(zip(_QM9_KEYS.split(), comment.replace("gdb ", "gdb_").split(), strict=False))
+    return columns | {"smiles": smiles.split()[0]}, {"properties": f"{_PLAIN}:mulliken:R:1"}
 
 
-def _record(count: int, comment: str, lines: list[str]) -> Record:
-    record = Record(size=count)
-    geometry, pairs = {}, []
+def _keys(comment: str) -> tuple[dict[str, str], dict[str, str]]:
+    """The frame's own keys, and those that describe its geometry."""
+    columns, geometry = {}, {}
     for key, value in _KEY_VALUE.findall(comment):
-        if key.lower() in _GEOMETRY_KEYS:
-            key = _GEOMETRY_KEYS[key.lower()]
-            geometry[key] = _unquote(value)
+        if key.lower() in GEOMETRY_KEYS:
+            geometry[key.lower()] = _unquote(value)
         else:
-            record.columns[_unquote(key)] = _unquote(value)
-        if value:
-            pairs.append(f"{key}={value}")
-    if comment and not geometry and not record.columns:
-        record.columns["comment"] = comment
-    names = (record.columns[key] for name in NAME_KEYS for key in matching(name, record.columns))
-    record.name = next(names, "" if pairs else comment)
-    properties = geometry.get("Properties", "species:S:1:pos:R:3").split(":")[::3]
-    if len(lines) != count:
-        record.error = f"it should have {count} atoms, but has {len(lines)} lines"
-    elif "pos" not in properties and "positions" not in properties:
-        record.error = "its Properties have no 'pos'"
-    else:
-        try:
-            record.item = _parse("\n".join([str(count), " ".join(pairs), *lines, ""]))
-        except InputError as error:
-            record.error = str(error)
-        else:
-            _collect_arrays(record, properties)
-    return record
+            columns[_unquote(key)] = _unquote(value)
+    if comment and not geometry and not columns:
+        columns = {"comment": comment, **dict(_KEY_NUMBER.findall(comment))}
+    return columns, geometry
 
 
 def _unquote(text: str) -> str:
@@ -91,28 +84,57 @@ def _unquote(text: str) -> str:
     return text[1:-1].replace('\\"', '"') if quoted else text
 
 
-def _parse(frame: str) -> Any:
-    from ase.io.extxyz import read_xyz
+def _parse(body: str, geometry: dict[str, str], record: Record) -> None:
+    import ase
 
+    arrays = _arrays(body.replace("*^", "e"), geometry.get("properties", _PLAIN))
+    positions = arrays.pop("pos", arrays.pop("positions", None))
+    species = arrays.pop("species", arrays.pop("Z", None))
+    if positions is None or positions.shape[1] != 3 or positions.dtype.kind == "U":
+        raise InputError("its Properties have no 'pos' of three numbers")
+    if species is None:
+        raise InputError("its Properties have no 'species' or 'Z'")
+    cell, pbc = None, ["lattice" in geometry]
+    if "lattice" in geometry:
+        cell = _convert(_ENTRY.findall(geometry["lattice"].replace("*^", "e")), "R", "Lattice")
+        if len(cell) != 9:
+            raise InputError(f"its Lattice has {len(cell)} numbers, not 9")
+        cell = cell.reshape(3, 3)
+    if "pbc" in geometry:
+        pbc = _convert(_ENTRY.findall(geometry["pbc"]), "L", "pbc").tolist()
+        if len(pbc) not in (1, 3):
+            raise InputError(f"its pbc has {len(pbc)} values, not 3")
+    numbers = atomic_numbers(species[:, 0].astype(str).tolist())
+    record.item = ase.Atoms(numbers=numbers, positions=positions, cell=cell, pbc=(pbc * 3)[:3])
+    for name, values in arrays.items():
+        record.item.arrays.setdefault(name, values[:, 0] if values.shape[1] == 1 else values)
+        if values.dtype.kind != "U":
+            record.set_array(name, values)
+
+
+def _arrays(body: str, properties: str) -> dict[str, np.ndarray]:
+    """By name, [atoms, width]. Columns beyond those declared are left out."""
+    if not body:
+        raise InputError("it has no atoms")
+    if not re.fullmatch(r"([^:]+:[SRIL]:[1-9][0-9]{0,5}:)+", f"{properties}:"):
+        raise InputError(f"its Properties {properties[:80]!r} are not a list of name:type:count")
+    declared = properties.split(":")
+    columns = list(zip(*map(str.split, body.split("\n")), strict=False))
+    arrays, start = {}, 0
+    for name, kind, width in zip(declared[::3], declared[1::3], declared[2::3], strict=True):
+        stop = start + int(width)
+        if stop > len(columns):
+            raise InputError("it is not valid XYZ: an atom's line has too few columns")
+        arrays[name] = _convert(columns[start:stop], kind, name).T
+        start = stop
+    return arrays
+
+
+def _convert(cells: Sequence, kind: str, name: str) -> np.ndarray:
     try:
-        return next(read_xyz(io.StringIO(frame.replace("*^", "e")), 0))
-    except KeyError as error:
-        raise InputError(f"it has the unknown element {error}") from None
-    except Exception as error:  # ASE lets all kinds through.
-        cause = " ".join(str(error).split())
-        if "tuple of length" in cause:
-            cause = "an atom's line has too few columns"
-        raise InputError(f"it is not valid XYZ: {cause}") from None
-
-
-def _collect_arrays(record: Record, properties: list[str]) -> None:
-    """ASE renames some per-atom arrays, and moves those that it knows into a calculator."""
-    from ase.io.extxyz import REV_PROPERTY_NAME_MAP
-
-    atoms = record.item
-    arrays = atoms.arrays | (atoms.calc.results if atoms.calc else {})
-    for name in properties:
-        values = arrays.get(REV_PROPERTY_NAME_MAP.get(name, name))
-        if name not in _GEOMETRY_ARRAYS and values is not None and values.dtype.kind in "biuf":
-            label = f"atom_{name}" if name in record.columns else name
-            record.arrays[label] = values if values.ndim == 2 else values[:, None]
+        if kind == "L":
+            return np.vectorize(lambda cell: _FLAGS[cell.lower()], [bool])(cells)
+        return np.array(cells, {"S": str, "R": float, "I": int}[kind])
+    except (ValueError, KeyError, OverflowError) as error:
+        value = str(error).rpartition(": ")[2]
+        raise InputError(f"it is not valid XYZ: its {name} has the value {value}") from None

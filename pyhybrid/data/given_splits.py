@@ -1,0 +1,54 @@
+"""Splits that come as separate files."""
+
+import os
+import re
+from collections.abc import Collection
+
+from pyhybrid.config import InputConfig
+from pyhybrid.data.names import matching
+from pyhybrid.data.records import Record
+from pyhybrid.data.splits import SPLIT_COLUMN, split_of
+from pyhybrid.errors import InputError, some
+
+
+def split_files(settings: InputConfig) -> dict[str, str]:
+    given = {"validation": settings.validation, "test": settings.test}
+    paths = {split: path for split, path in given.items() if path}
+    if paths and settings.split != "auto":
+        raise InputError(f"input.split is {settings.split}, but a file gives the {min(paths)} set")
+    return paths
+
+
+def with_split(record: Record, split: str, keep_own: bool) -> Record:
+    """Under the one spelling, since its neighbours may come from other files."""
+    own = [record.columns.pop(name) for name in matching(SPLIT_COLUMN, record.columns)]
+    record.columns[SPLIT_COLUMN] = own[0] if own and keep_own else split
+    return record
+
+
+def is_split(name: str) -> bool:
+    """Whether the file's own name, as against its folder's, is that of a split."""
+    return bool(_split_in(name.rpartition("/")[2]))
+
+
+def splits_by_name(folder: object, files: Collection[str]) -> dict[str, str]:
+    """By file, as for ethanol_train.xyz or test/1.cif. Empty unless there are two splits."""
+    shared = len(os.path.commonprefix(list(files)).rpartition("/")[0])
+    splits = {name: _split_in(name[shared:]) for name in files}
+    named = set(splits.values()) - {""}
+    if len(named) < 2:
+        return {}
+    if others := [name for name, split in splits.items() if not split]:
+        raise InputError(
+            f"{folder}: some files are named after splits, but not {some(others)}; "
+            "choose files with a pattern, --validation and --test"
+        )
+    return splits
+
+
+def _split_in(path: str) -> str:
+    """The outermost folder or name that has one decides."""
+    for part in path.split("/"):
+        if found := set(map(split_of, re.findall("[A-Za-z]+", part))) - {""}:
+            return found.pop() if len(found) == 1 else ""
+    return ""

@@ -1,0 +1,161 @@
+"""SDF, MOL and MOL2 files, through RDKit: structures if they hold geometry, or else molecules."""
+
+import contextlib
+import functools
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pyhybrid.config import InputConfig
+from pyhybrid.data.records import Kind, Record, name_in
+from pyhybrid.data.text import File
+from pyhybrid.errors import InputError
+
+_FIELD = re.compile(r"^>[^<\n]*<([^\n]*?)>[^\n]*\n((?:(?!>[^<\n]*<).*\S.*\n)*)", re.MULTILINE)
+_PER_ATOM = re.compile(r"atom\.[di]prop\.(.+)")
+_MOL2 = "@<TRIPOS>MOLECULE"
+_VOTERS = 25  # How many records decide whether a file holds geometry.
+
+
+def kind(file: File, settings: InputConfig) -> Kind:
+    geometric = settings.coordinates
+    if geometric is None:
+        votes = []
+        for block, _ in itertools.islice(_entries(file), _VOTERS):
+            with contextlib.suppress(InputError):
+                votes.append(_is_geometry(_molecule(block, sanitize=False), block))
+        geometric = 2 * sum(votes) > len(votes)
+    return "structures" if geometric else "molecules"
+
+
+def read(file: File, settings: InputConfig) -> Iterator[Record]:
+    for block, fields in _entries(file):
+        title = [*block.split("\n", 2), ""][block.startswith(_MOL2)].strip()
+        per_atom = {
+            match[1]: fields.pop(key) for key in list(fields) if (match := _PER_ATOM.fullmatch(key))
+        }
+        step = functools.partial(_as_molecule, block)
+        if settings.coordinates:
+            step = functools.partial(_as_structure, block, per_atom, settings.split == "scaffold")
+        columns = {"title": title, **fields} if title else fields
+        size = block.count("\n") // 2
+        yield Record(None, title or name_in(columns), columns, steps=(step,), size=size)
+
+
+def _entries(file: File) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each connection table with its data fields."""
+    for lines in _mol2_sections(file) if file.suffix == ".mol2" else _sdf_sections(file):
+        text = "".join(lines).replace("\r\n", "\n") + "\n"
+        if text.strip():
+            block, end, fields = text.partition("\nM  END")
+            yield block + end + "\n", {k: v.strip() for k, v in _FIELD.findall(fields)}
+
+
+def _sdf_sections(file: File) -> Iterator[list[str]]:
+    lines: list[str] = []
+    for line in file.lines(errors="replace"):
+        if line.startswith("$$$$"):
+            yield lines
+            lines = []
+        else:
+            lines.append(line)
+    yield lines
+
+
+def _mol2_sections(file: File) -> Iterator[list[str]]:
+    lines: list[str] = []
+    for line in file.lines(errors="replace"):
+        if line.startswith(_MOL2):
+            yield lines
+            lines = [line]
+        elif lines:
+            lines.append(line)
+    yield lines
+
+
+def _molecule(block: str, sanitize: bool) -> Any:
+    from rdkit import Chem, rdBase
+
+    tripos = block.startswith(_MOL2)
+    parse = Chem.MolFromMolBlock
+    if tripos:
+        parse = functools.partial(Chem.MolFromMol2Block, cleanupSubstructures=sanitize)
+    with rdBase.BlockLogs():
+        try:
+            if (mol := parse(block, sanitize=sanitize, removeHs=False)) is not None:
+                return mol
+            if sanitize and (mol := parse(block, sanitize=False, removeHs=False)) is not None:
+                Chem.SanitizeMol(mol)  # Raises with the chemical cause, if there is one.
+        except (ValueError, RuntimeError) as error:
+            raise InputError(f"RDKit rejects it: {' '.join(str(error).split())}") from None
+    raise InputError(_mol2_fault(block) if tripos else _molfile_fault(block))
+
+
+def _molfile_fault(block: str) -> str:
+    if "\nM  END" not in block:
+        return "it has no line `M  END`; is it cut short?"
+    if not re.match(r"(.*\n){3}[ \d]{6}", block):
+        return "its fourth line does not count the atoms and bonds"
+    return "RDKit cannot read its atoms and bonds; check their counts, columns and elements"
+
+
+def _mol2_fault(block: str) -> str:
+    if not re.match(r".*\n.*\n\s*[1-9]", block):
+        return "its third line does not count any atoms"
+    for section in ("@<TRIPOS>ATOM", "@<TRIPOS>BOND"):
+        if not re.search(rf"{section}\s+\d", block):
+            return f"its section {section} is missing or empty"
+    return "RDKit cannot read its atoms and bonds; check their counts and SYBYL atom types"
+
+
+def _is_geometry(mol: Any, block: str) -> bool:
+    """Programs also mark drawings as 3D. A flat one is geometry only if it could be: with all its
+    hydrogens, and no carbon with four neighbours."""
+    if not mol.GetNumConformers():
+        return False
+    positions = mol.GetConformer().GetPositions()
+    if positions[:, 2].any():
+        return True
+    marked = block.startswith(_MOL2) or block.split("\n", 2)[1][20:22].upper() == "3D"
+    if not marked or (len(positions) > 1 and not positions.any()):
+        return False
+    mol.UpdatePropertyCache(strict=False)
+    return not any(
+        atom.GetTotalNumHs() or (atom.GetAtomicNum(), atom.GetDegree()) == (6, 4)
+        for atom in mol.GetAtoms()
+    )
+
+
+def _as_molecule(block: str, record: Record) -> None:
+    record.item = _molecule(block, sanitize=True)
+
+
+def _as_structure(block: str, per_atom: dict[str, str], with_smiles: bool, record: Record) -> None:
+    """Valences are not checked, since the bonds are not used."""
+    mol = _molecule(block, sanitize=False)
+    if not _is_geometry(mol, block):
+        raise InputError("it is a flat drawing, not 3D geometry")
+    record.item = structure_of(mol)
+    if block.startswith(_MOL2) and mol.GetAtomWithIdx(0).HasProp("_TriposPartialCharge"):
+        per_atom = {"charge": " ".join(a.GetProp("_TriposPartialCharge") for a in mol.GetAtoms())}
+    for name, text in per_atom.items():
+        try:
+            values = np.array(text.replace("n/a", "nan").split(), float)
+            record.set_array(name, values.reshape(len(record.item), 1))
+        except ValueError:
+            raise InputError(f"its {name!r} is not a number for each atom") from None
+    if with_smiles:
+        from rdkit import Chem
+
+        record.columns.setdefault("smiles", Chem.MolToSmiles(_molecule(block, sanitize=True)))
+
+
+def structure_of(mol: Any) -> Any:
+    """An RDKit molecule's first conformer, as an ase.Atoms."""
+    import ase
+
+    numbers = [atom.GetAtomicNum() for atom in map(mol.GetAtomWithIdx, range(mol.GetNumAtoms()))]
+    return ase.Atoms(numbers=numbers, positions=mol.GetConformer().GetPositions())
