@@ -1,5 +1,6 @@
 """Files of every released format version must keep opening. Never regenerate these."""
 
+import shutil
 from pathlib import Path
 
 import ase.build
@@ -7,6 +8,7 @@ import pytest
 import torch
 
 import pyhybrid
+from pyhybrid.checkpoint import read_checkpoint
 from pyhybrid.data import graphs_from_items
 
 FOLDER = Path(__file__).parent
@@ -25,3 +27,11 @@ def test_version_1_checkpoints_and_exports_predict_as_they_did(conv):
     assert checkpoint.predict(item)["gap"][0] == pytest.approx(expected, abs=1e-6)
     batch = graphs_from_items([item], cutoff=5.0).graphs.batch([0])
     assert export(batch)["gap"].item() == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_run_folder_of_release_0_1_resumes(tmp_path):
+    folder, store = shutil.copytree(FOLDER / "run_1", tmp_path / "run"), FOLDER.parent / "data"
+    first_epoch = read_checkpoint(folder / "last.pt")["state"]["history"][0]
+    run = pyhybrid.fit(data=store / "version_1.bp", out=folder, resume=True, epochs=3)
+    assert run.metrics["epochs"] == 3
+    assert read_checkpoint(folder / "last.pt")["state"]["history"][0] == first_epoch
