@@ -236,7 +236,9 @@ def test_a_bad_config_file_is_named(command, tmp_path, text, message):
 def test_batches_of_one_atom_or_no_label_train_and_every_row_counts(fit, tmp_path):
     path = tmp_path / "lone.csv"
     train = ["[Na+],,train"] * 10 + ["C,0.5,train", "CC,1.5,train"]
-    others = [f"{'C' * (1 + i % 5)},{i / 7},{split}" for split in ("val", "test") for i in range(101)]
+    others = [
+        f"{'C' * (1 + i % 5)},{i / 7},{split}" for split in ("val", "test") for i in range(101)
+    ]
     path.write_text("\n".join(["smiles,y,split", *train, *others]))
     for size in (1, 10):
         run = fit(str(size), data=path, batch_size=size)
