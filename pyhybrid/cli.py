@@ -3,11 +3,15 @@
 import argparse
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
+from pyhybrid.config import InputConfig
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.ranks import World, current_world
 from pyhybrid.settings import parse_yaml
+
+_SEVERAL = "for several files, give --data a folder, or a pattern in quotes such as '*.xyz'"
 
 
 class Parser(argparse.ArgumentParser):
@@ -20,8 +24,10 @@ class Parser(argparse.ArgumentParser):
     def parse(self, argv: Sequence[str] | None) -> argparse.Namespace:
         argv = sys.argv[1:] if argv is None else argv
         if sum(word.partition("=")[0] == "--data" for word in argv) > 1:
-            raise InputError("--data is given twice, but takes one file")
+            raise InputError(f"--data is given twice; {_SEVERAL}")
         arguments, unknown = self.parse_known_args(argv)
+        if unknown and not unknown[0].startswith("-") and Path(unknown[0]).exists():
+            raise InputError(f"{unknown[0]} is one file too many; {_SEVERAL}")
         if unknown:
             options = [name for action in self._actions for name in action.option_strings]
             raise unknown_choice("option", unknown[0].partition("=")[0], options)
@@ -37,8 +43,16 @@ class Parser(argparse.ArgumentParser):
             help="any setting by its dotted key, such as training.loss=mse",
         )
 
-    def add_smiles_option(self) -> None:
+    def add_reading_options(self) -> None:
         self.add_argument("--smiles-column", metavar="NAME", help="if it is not called `smiles`")
+        self.add_argument("--labels", metavar="TABLE", help="a table with the model's extra inputs")
+        self.add_argument("--join-column", metavar="NAME", help="that table's column of names")
+
+
+def reading_settings(options: argparse.Namespace) -> InputConfig:
+    return InputConfig(
+        options.smiles_column, labels=options.labels, join_column=options.join_column
+    )
 
 
 def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """Write a trained model as one TorchScript file, for C++."""
 
+import re
 import sys
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from pyhybrid.checkpoint import BEST, LAST
-from pyhybrid.cli import Parser, run_command
-from pyhybrid.errors import InputError
+from pyhybrid.cli import Parser, reading_settings, run_command
+from pyhybrid.files import check_replaceable
 from pyhybrid.log import log
 
 
@@ -18,15 +18,12 @@ def _export(argv: Sequence[str] | None) -> None:
     parser.add_argument(
         "--data", type=Path, help="also write this file's graphs, for C++ to read, as OUT.graphs"
     )
-    parser.add_smiles_option()
+    parser.add_reading_options()
     options = parser.parse(argv)
-    if options.out.exists() and (
-        options.out.name in (BEST, LAST) or options.out.samefile(options.run)
-    ):
-        raise InputError(f"{options.out} is a checkpoint; choose another --out")
-
-    if options.out.exists() and not zipfile.is_zipfile(options.out):
-        raise InputError(f"{options.out} exists and is not an export; choose another --out")
+    graphs = Path(f"{options.out}.graphs")
+    check_replaceable(options.out, "export", _is_export)
+    if options.data:
+        check_replaceable(graphs, "export", _is_graph_text)
 
     from pyhybrid.deploy.export import export_model
     from pyhybrid.deploy.files import blocks_for
@@ -35,11 +32,23 @@ def _export(argv: Sequence[str] | None) -> None:
 
     predictor = load(options.run)
     if options.data:
-        graphs = Path(f"{options.out}.graphs")
-        write_graphs(predictor, blocks_for(predictor, options.data, options.smiles_column), graphs)
+        write_graphs(
+            predictor, blocks_for(predictor, options.data, reading_settings(options)), graphs
+        )
         log.info(f"Wrote {graphs}")
     export_model(predictor.model, options.out)
     log.info(f"Wrote {options.out}")
+
+
+def _is_export(path: Path) -> bool:
+    """A checkpoint is a zip archive too, but has no description."""
+    with zipfile.ZipFile(path) as archive:
+        return any(name.endswith("/pyhybrid.json") for name in archive.namelist())
+
+
+def _is_graph_text(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(rb"\d+\n\w+ (int|real) ", file.read(100)))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,10 +1,13 @@
-"""Atomic writes."""
+"""Writes that lose nothing: atomic ones, and never over a file of another kind."""
 
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from pyhybrid.errors import InputError
 
 PARTIAL = ".partial-"
 
@@ -41,3 +44,13 @@ def _write_beside(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: str | bytes) -> None:
     with atomic_path(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_replaceable(path: Path, command: str, wrote: Callable[[Path], bool]) -> None:
+    """A command's `--out` replaces only an empty file, or one that the command `wrote` before."""
+    if not path.exists():
+        return
+    with contextlib.suppress(InputError, zipfile.BadZipFile):
+        if path.is_file() and (not path.stat().st_size or wrote(path)):
+            return
+    raise InputError(f"{path} exists, and `{command}` did not write it; choose another --out")

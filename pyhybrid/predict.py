@@ -4,21 +4,23 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from pyhybrid.cli import Parser, run_command
+from pyhybrid.cli import Parser, reading_settings, run_command
 
 
 def _predict(argv: Sequence[str] | None) -> None:
     parser = Parser("predict", __doc__)
     parser.add_argument("run", type=Path, metavar="RUN", help="a run folder")
-    parser.add_argument("--data", type=Path, required=True, help="a SMILES table or an XYZ file")
-    parser.add_argument("--out", type=Path, required=True, help="a .csv, .tsv or .xyz file")
-    parser.add_smiles_option()
+    parser.add_argument("--data", type=Path, required=True, help="a file, folder, archive or store")
+    parser.add_argument(
+        "--out", type=Path, required=True, help="a .csv, .tsv, .xyz, .cif or .zip file"
+    )
+    parser.add_reading_options()
     options = parser.parse(argv)
 
     from pyhybrid.deploy.files import predict_file
     from pyhybrid.deploy.predictor import load
 
-    predict_file(load(options.run), options.data, options.out, options.smiles_column)
+    predict_file(load(options.run), options.data, options.out, reading_settings(options))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

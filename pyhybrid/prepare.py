@@ -7,22 +7,30 @@ from pathlib import Path
 
 from pyhybrid.cli import Parser, parse_assignments, run_command
 from pyhybrid.log import log
-from pyhybrid.settings import build_config, flatten
+from pyhybrid.settings import build_config, flatten, schema
+
+_OPTIONS = ("labels", "validation", "test", "split")
 
 
 def _prepare(argv: Sequence[str] | None) -> None:
     parser = Parser("prepare", __doc__)
-    parser.add_argument("--data", type=Path, required=True, help="a SMILES table or an XYZ file")
+    parser.add_argument("--data", type=Path, required=True, help="a file, folder or archive")
     parser.add_argument("--out", type=Path, required=True, metavar="STORE.bp")
+    for name in _OPTIONS:
+        parser.add_argument(f"--{name}", help=schema()[f"input.{name}"].metadata["description"])
     parser.add_set_option()
     options = parser.parse(argv)
-    config = build_config({"model.scheme": 4} | flatten(parse_assignments(options.set)))
+    given = {name: value for name in _OPTIONS if (value := getattr(options, name))}
+    config = build_config({"model.scheme": 4} | flatten(given | parse_assignments(options.set)))
 
     from pyhybrid.data import prepare_store
+    from pyhybrid.data.manifest import read_manifest
     from pyhybrid.nn import graph_encoders
 
     encoders = functools.partial(graph_encoders, config.model)
     prepare_store(options.data, options.out, config.input, encoders)
+    for note in read_manifest(options.out).notes:
+        log.info(note)
     log.info(f"Wrote {options.out}")
 
 

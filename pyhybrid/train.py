@@ -23,7 +23,7 @@ def _train(argv: Sequence[str] | None) -> None:
         field = schema()[SHORTCUTS.get(name, name)]
         parser.add_argument(
             f"--{name.replace('_', '-')}",
-            type=str if name in ("data", "out", "conv") else int,
+            type=int if field.type in (int, int | None) or name == "scheme" else str,
             help=field.metadata["description"]
             + f" (default: {field.default})" * (field.default is not None),
         )

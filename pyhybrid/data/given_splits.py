@@ -33,7 +33,7 @@ def is_split(name: str) -> bool:
 
 def splits_by_name(folder: object, files: Collection[str]) -> dict[str, str]:
     """By file, as for ethanol_train.xyz or test/1.cif. Empty unless there are two splits."""
-    shared = len(os.path.commonprefix(list(files)).rpartition("/")[0])
+    shared = len(os.path.commonpath(["/" + name for name in files])) - 1
     splits = {name: _split_in(name[shared:]) for name in files}
     named = set(splits.values()) - {""}
     if len(named) < 2:

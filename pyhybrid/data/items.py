@@ -12,7 +12,7 @@ from pyhybrid.data.given_splits import with_split
 from pyhybrid.data.objects import Parts, as_list, record_of, take_apart
 from pyhybrid.data.plain_graphs import PlainGraph
 from pyhybrid.data.records import Kind, Record
-from pyhybrid.data.sources import Source
+from pyhybrid.data.source_base import Source
 from pyhybrid.data.splits import SPLITS, split_of
 from pyhybrid.errors import InputError, unknown_choice
 

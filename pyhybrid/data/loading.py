@@ -13,9 +13,9 @@ from pyhybrid.data.extras import group_extras
 from pyhybrid.data.graphs import Graphs
 from pyhybrid.data.kinds import settle_targets
 from pyhybrid.data.manifest import Manifest, check_shards, read_manifest
-from pyhybrid.data.names import matching
+from pyhybrid.data.shaping import check_shaping
 from pyhybrid.data.shards import OpenBlock, open_blocks
-from pyhybrid.data.splits import SPLIT_COLUMN, make_splits, split_of
+from pyhybrid.data.splits import column_for, group_of, make_splits
 from pyhybrid.data.targets import Wanted, choose_columns
 from pyhybrid.errors import InputError
 from pyhybrid.ranks import World
@@ -73,7 +73,8 @@ def _settle(
 
 def _index(store: Path, assembly: Assembly, settings: InputConfig, seed: int) -> Dataset:
     manifest = assembly.manifest
-    split_column = next(iter(matching(SPLIT_COLUMN, manifest.labels)), None)
+    check_shaping(store, manifest.settings, settings)
+    split_column = column_for(settings, manifest.labels)
     sizes, labelled, dropped = [], [], {}
     given: list[str] = []
     skipped: list[tuple[int, str]] = []
@@ -85,7 +86,7 @@ def _index(store: Path, assembly: Assembly, settings: InputConfig, seed: int) ->
         causes |= {
             record: f"its split is {cell!r}, not train, val, valid, validation or test"
             for record, cell in zip(block.records.tolist(), cells, strict=False)
-            if not split_of(cell)
+            if not group_of(cell, settings)
         }
         skipped += sorted([*block.skipped, *causes.items()])
         unusable = np.isin(block.records, list(causes))
@@ -93,7 +94,7 @@ def _index(store: Path, assembly: Assembly, settings: InputConfig, seed: int) ->
         if causes:
             dropped[number] = np.flatnonzero(unusable)
         graphs = graphs.subset(kept)
-        given += [split_of(cells[i]) for i in kept] if cells else []
+        given += [group_of(cells[i], settings) for i in kept] if cells else []
         sizes.append(np.array([block.node_counts[kept], block.edge_counts[kept]], np.int32))
         counts = graphs.label_counts().sum(1)
         labelled.append(counts > 0)

@@ -22,6 +22,7 @@ from pyhybrid.data.manifest import (
     read_manifest,
     write_manifest,
 )
+from pyhybrid.data.shaping import shaping
 from pyhybrid.data.shards import StoredBlock, write_shard
 from pyhybrid.data.sources import Source, open_source
 from pyhybrid.data.targets import Wanted, choose_columns
@@ -79,15 +80,11 @@ def cached_store(
     return store
 
 
-def _shaping(settings: InputConfig) -> dict[str, object]:
-    return {"smiles_column": settings.smiles_column, "cutoff": settings.cutoff}
-
-
 def _cache_key(source: Source, settings: InputConfig, encoders_for: EncodersFor) -> str:
     encoders = [[encoder.key for encoder in encoders_for(periodic)] for periodic in (False, True)]
     # With this package's code in the key, a mended reader never meets its predecessor's output.
     code = [checksum(path) for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    parts = [source.name, source.checksum(), _shaping(settings), encoders, code]
+    parts = [source.name, source.checksum(), shaping(settings), encoders, code]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
@@ -139,6 +136,6 @@ def _write(
         summaries = label_reader.summaries
         write_manifest(
             folder,
-            Manifest(source.name, _shaping(settings), periodic, summaries, [shard], source.notes()),
+            Manifest(source.name, shaping(settings), periodic, summaries, [shard], source.notes()),
         )
         folder.rename(scratch)

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import itertools
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from pyhybrid.settings import build_config, read_settings, to_settings
 
 CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
 _MAY_CHANGE = ("data", "out", "training.epochs", "training.patience", "training.minutes")
+_MAY_MOVE = tuple(f"input.{key}" for key in ("labels", "validation", "test"))
 
 
 def check_folder(folder: Path, resume: bool) -> None:
@@ -36,14 +38,15 @@ def check_folder(folder: Path, resume: bool) -> None:
 def check_same_settings(folder: Path, config: Config) -> None:
     saved = to_settings(build_config(read_settings(folder / CONFIG)))
     for key, value in to_settings(config).items():
-        if key not in _MAY_CHANGE and value != saved[key]:
+        if key not in _MAY_CHANGE + _MAY_MOVE and value != saved[key]:
             raise InputError(f"{folder} was started with {key} = {saved[key]}, not {value}")
 
 
 def new_folder(data: Path) -> Path:
     """runs/<data's name>-<first free number>."""
+    name = re.split(r"[.*?[]", data.name)[0] or "data"  # It may be a pattern.
     for number in itertools.count(1):
-        folder = Path("runs", f"{data.name.partition('.')[0]}-{number}")
+        folder = Path("runs", f"{name}-{number}")
         with contextlib.suppress(FileExistsError):
             folder.mkdir(parents=True)
             break

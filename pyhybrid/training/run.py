@@ -15,10 +15,10 @@ from pyhybrid.checkpoint import LAST, read_checkpoint
 from pyhybrid.config import Config, InputConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset, write_table
 from pyhybrid.data.fingerprint import fingerprint
-from pyhybrid.data.items import Items, records_of
+from pyhybrid.data.items import Items
 from pyhybrid.data.kinds import check_kinds
 from pyhybrid.data.manifest import is_store
-from pyhybrid.data.objects import as_list
+from pyhybrid.data.shaping import with_absolute_paths
 from pyhybrid.data.sources import open_source
 from pyhybrid.data.targets import Wanted
 from pyhybrid.errors import InputError
@@ -97,7 +97,7 @@ def _prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]
     resolve_model(config.model, geometric=True, periodic=False)
     check_kinds(config.targets)
     targets: Wanted = config.targets
-    data = Path(str(config.data)) if items is None else Items(records_of(as_list(items)))
+    data = Path(str(config.data)) if items is None else Items.of(items, config.input)
     if isinstance(data, Path) and is_store(data):
         return data, targets
     source = open_source(data, config.input)
@@ -131,7 +131,7 @@ def _resolve(config: Config, dataset: Dataset, data: Path, conv: str | None) -> 
         config,
         data=str(data.absolute()),
         targets=tuple(labels.config for labels in dataset.targets),
-        input=dataclasses.replace(config.input, cutoff=dataset.cutoff),
+        input=dataclasses.replace(with_absolute_paths(config.input), cutoff=dataset.cutoff),
         model=dataclasses.replace(config.model, conv=conv),
         training=dataclasses.replace(
             config.training,

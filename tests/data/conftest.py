@@ -1,7 +1,7 @@
 import pytest
 
 from pyhybrid.config import InputConfig
-from pyhybrid.data import cached_store, load_dataset
+from pyhybrid.data import cached_store, load_dataset, read_blocks
 
 
 @pytest.fixture(autouse=True)
@@ -14,6 +14,7 @@ def cache(tmp_path, monkeypatch):
 def write(tmp_path):
     def write(content, name="input.csv"):
         path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
@@ -35,3 +36,14 @@ def load():
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr("pyhybrid.data.blocks.BLOCK_RECORDS", 2)
+
+
+@pytest.fixture
+def read():
+    """All of a small source, as one block."""
+
+    def read(path, **settings):
+        (block,) = read_blocks(path, InputConfig(**settings))
+        return block
+
+    return read

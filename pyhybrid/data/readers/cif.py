@@ -159,9 +159,9 @@ def _cell(values: dict[str, list[str]]) -> np.ndarray | None:
     # The standard makes an angle 90 degrees by default.
     cells = [values.get(f"_cell_{name}", ["90" if "angle" in name else "?"])[0] for name in _CELL]
     parameters = _numbers(cells)
-    if ((parameters > 0) & (parameters < [1e6] * 3 + [180] * 3)).all():
-        if (cell := gemmi.UnitCell(*parameters)).volume > 0:
-            return np.array(cell.orth.mat.tolist()).T
+    sound = ((parameters > 0) & (parameters < [1e6] * 3 + [180] * 3)).all()
+    if sound and (cell := gemmi.UnitCell(*parameters)).volume > 0:
+        return np.array(cell.orth.mat.tolist()).T
     raise InputError(f"its cell ({' '.join(cells)}) has no volume")
 
 
