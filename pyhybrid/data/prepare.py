@@ -12,9 +12,10 @@ from pyhybrid.config import InputConfig
 from pyhybrid.data.draft import Draft
 from pyhybrid.data.encodings import EncodersFor
 from pyhybrid.data.manifest import check_store, checksum, is_store
+from pyhybrid.data.shaping import shaping
 from pyhybrid.data.sources import Source, open_source
 from pyhybrid.data.targets import Wanted
-from pyhybrid.data.writing import shaping, write_draft
+from pyhybrid.data.writing import write_draft
 from pyhybrid.errors import InputError
 from pyhybrid.ranks import World
 

@@ -138,7 +138,7 @@ def test_slurm_s_variables(monkeypatch):
     os.environ["SLURM_STEP_TASKS_PER_NODE"] = "2"
     mpi = type("MPI", (), {"COMM_WORLD": pyhybrid.ranks.World(), "get_vendor": lambda: ["MPICH"]})
     monkeypatch.setitem(sys.modules, "mpi4py", type("mpi4py", (), {"MPI": mpi}))
-    with pytest.raises(InputError, match="MPI sees 1.*srun --mpi=list"):
+    with pytest.raises(InputError, match=r"MPI sees 1.*srun --mpi=list"):
         current_world.__wrapped__()
     assert os.environ["FI_TCP_IFACE"] == "lo"
 

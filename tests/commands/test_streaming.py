@@ -207,7 +207,7 @@ def test_a_spent_time_budget_still_makes_a_step_and_may_be_lifted(fit, tmp_path,
             fit(training={"minutes": 1e-9}, resume=steps > 1)
         assert paused.value.code is None  # the exit status 0
         assert f"Paused after step {steps} of epoch 1" in capsys.readouterr().out
-    with pytest.raises(InputError, match="has no finished epoch|best.pt"):
+    with pytest.raises(InputError, match=r"there is no .*best\.pt"):
         pyhybrid.load(tmp_path / "run")
     assert fit(training={"minutes": None}, resume=True).metrics["epochs"] == 2
 
