@@ -88,7 +88,7 @@ class Folder(Mapping[str, File]):
             self._add(name, None)
 
     def _list_zip(self) -> None:
-        archive = zipfile.ZipFile(self.path)
+        archive = zipfile.ZipFile(self.base)
         weakref.finalize(self, archive.close)
         self._open = archive.open
         for member in sorted(archive.infolist(), key=lambda member: _order(member.filename)):
@@ -96,7 +96,7 @@ class Folder(Mapping[str, File]):
                 self._add(member.filename, member)
 
     def _list_tar(self) -> None:
-        archive: Any = tarfile.open(self.path)  # noqa: SIM115
+        archive: Any = tarfile.open(self.base)  # noqa: SIM115
         weakref.finalize(self, archive.close)
         self._open = functools.partial(_tar_member, archive)
         while member := archive.next():
@@ -105,6 +105,10 @@ class Folder(Mapping[str, File]):
                 self._add(member.name, (member.offset_data, member.size, member.sparse))
             elif member.islnk() and (place := self._places.get(os.path.normpath(member.linkname))):
                 self._add(member.name, place)
+        # tarfile takes a missing or damaged header for the end. Reading on checks gzip's sum too.
+        archive.fileobj.seek(archive.offset)
+        if archive.fileobj.read(1 << 20)[: tarfile.BLOCKSIZE] != bytes(tarfile.BLOCKSIZE):
+            raise InputError(f"{self.base} is cut short or damaged, after {len(self)} file(s)")
 
 
 def is_folder(path: Path) -> bool:

@@ -57,12 +57,18 @@ class LabelTable:
         names = [cell.strip() for cell in self._header]
         if column and not matching(column, names):
             raise InputError(f"{file}: {unknown_choice('join column', column, names)}")
-        wanted = [
-            i
-            for i, name in enumerate(names)
-            if (matching(column, [name]) if column else not i or _NAMING.fullmatch(name))
-        ]
+        wanted = [i for i, name in enumerate(names) if _NAMING.fullmatch(name)]
+        if column:
+            wanted = list(map(names.index, matching(column, names)))
+        elif 0 not in wanted and not self._counts_rows():
+            wanted.append(0)
         self.key = self._choose_key(wanted, records())
+
+    def _counts_rows(self) -> bool:
+        """Whether the first column is a row number, as pandas and R add one."""
+        cells = [row[0].strip() for row in self._rows]
+        counts = (list(map(str, range(start, start + len(cells)))) for start in (0, 1))
+        return cells in counts and not is_number(self._header[0])
 
     def _choose_key(self, columns: list[int], records: Iterable[Record]) -> Key | None:
         """The one that names the most of the first records that any key names."""
@@ -72,7 +78,7 @@ class LabelTable:
         for known in places.values():
             known.pop("", None)
         remaining = iter(records)
-        while sample := list(itertools.islice(remaining, _SAMPLE)):
+        while keys and (sample := list(itertools.islice(remaining, _SAMPLE))):
             found = {key: [places[key].get(key.of_record(r)) for r in sample] for key in keys}
             # The different rows that each key finds. A column that both have leaves least doubt.
             hits = {key: len(set(found[key]) - {None}) for key in keys}

@@ -43,7 +43,7 @@ def write_shard(store: Path, blocks: Iterable[StoredBlock]) -> Shard:
                         stream.write(f"{count}/{name}", np.ascontiguousarray(values))
                 stream.engine.perform_data_write()
                 count += 1
-    except RuntimeError as error:
+    except (RuntimeError, OSError) as error:  # Importing gemmi turns the first into the second.
         if "ADIOS2" not in str(error):
             raise
         raise OSError(f"cannot write {store.name}: {' '.join(str(error).split())}") from None

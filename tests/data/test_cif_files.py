@@ -54,11 +54,23 @@ def places(atoms):
         SALT.replace("_atom_site_", "_atom_site.").replace("_cell_", "_cell."),
         SALT + "Na2 Na 0.5 0.5 0.0001 1 0.8 yes\n",
     ],
-    ids=["name", "list", "hall", "number", "header", "windows", "global", "labels", "types", "dots", "repeated"],
+    ids=[
+        "name",
+        "list",
+        "hall",
+        "number",
+        "header",
+        "windows",
+        "global",
+        "labels",
+        "types",
+        "dots",
+        "repeated",
+    ],
 )
 def test_symmetry_fills_the_cell_and_carries_the_columns(write, read, content):
     (record,) = read(write(content, "salt.cif")).records
-    expected = crystal(["Na", "Cl"], [(0, 0, 0), (0.5, 0.5, 0.5)], 225, cellpar=5.6)
+    expected = crystal(["Na", "Cl"], [(0, 0, 0), (0.5, 0.5, 0.5)], spacegroup=225, cellpar=5.6)
     assert (record.name, record.error, list(record.arrays)) == ("salt", "", ["charge"])
     assert places(record.item) == places(expected)
     assert_allclose(record.item.cell, 5.6 * np.eye(3), atol=1e-12)
@@ -70,7 +82,7 @@ def test_rounded_special_positions_in_an_oblique_cell(write, read):
     sites = SITES.replace("0.5 0.5 0.5", "0.333 0.667 0.25").replace("0 0 0", "0.1 0.25 0.07")
     block = read(write(f"data_x\n{cell}_space_group_name_H-M_alt 'P 63/m m c'\n{sites}", "a.cif"))
     basis = [(0.1, 0.25, 0.07), (1 / 3, 2 / 3, 0.25)]
-    expected = crystal(["Na", "Cl"], basis, 194, cellpar=[5.6, 5.6, 5.6, 90, 90, 120])
+    expected = crystal(["Na", "Cl"], basis, spacegroup=194, cellpar=[5.6, 5.6, 5.6, 90, 90, 120])
     assert_allclose(block.atoms[0].cell, expected.cell, atol=1e-12)
     assert str(block.atoms[0].symbols.formula.format("hill")) == "Cl2Na24"
     assert places(block.atoms[0])[:24] == places(expected)[:24]

@@ -77,8 +77,10 @@ def test_nothing_outside_an_archive_is_read_and_damage_is_named(tmp_path, write,
 
 def test_a_tar_that_ends_between_two_files_is_refused(folder, tmp_path, write, read):
     content = (tmp_path / shutil.make_archive(tmp_path / "a", "tar", folder)).read_bytes()
+    with tarfile.open(tmp_path / "a.tar") as archive:
+        end = archive.getmember("./m3.xyz").offset
     with pytest.raises(InputError, match="cut short"):
-        read(write(content[: content.index(b"./m3.xyz")], "b.tar"))
+        read(write(content[:end], "b.tar"))
 
 
 def test_two_formats_are_not_mixed(folder, write, read):
