@@ -1,6 +1,5 @@
 """Ranks that MPI connects."""
 
-import time
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from mpi4py import MPI
 from mpi4py.run import set_abort_status
 from mpi4py.util.pkl5 import Intracomm
 
-from pyhybrid.ranks.world import SECONDS_TO_FAIL_TOGETHER, T, World
+from pyhybrid.ranks.world import T, World, soon
 
 
 class MpiWorld(World):
@@ -33,8 +32,6 @@ class MpiWorld(World):
         return values
 
     def _meet_after_failure(self) -> bool:
-        barrier, deadline = self._failures.Ibarrier(), time.monotonic() + SECONDS_TO_FAIL_TOGETHER
-        while not (arrived := barrier.Test()) and time.monotonic() < deadline:
-            time.sleep(0.01)
+        arrived = soon(self._failures.Ibarrier().Test)
         set_abort_status(0 if arrived else 1)
         return arrived

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import socket
+import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-SECONDS_TO_FAIL_TOGETHER = 3
+_SECONDS_TO_FAIL_TOGETHER = 3
 _SHARED = (InputError, OSError, Paused)
 
 
@@ -82,6 +83,14 @@ class World:
     def _meet_after_failure(self) -> bool:
         """Whether the other ranks failed too."""
         return True
+
+
+def soon(arrived: Callable[[], bool]) -> bool:
+    """Waits a little for the other ranks."""
+    deadline = time.monotonic() + _SECONDS_TO_FAIL_TOGETHER
+    while not (done := arrived()) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return done
 
 
 def _attempt(work: Callable[[], T]) -> T | BaseException:

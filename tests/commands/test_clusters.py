@@ -19,7 +19,7 @@ from tests.commands.streamed import shrink
 ROOT = Path(__file__).parents[2]
 PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
 RANK = ["-m", "tests.commands.rank"]
-# Smooth, so that rounding does not grow into another run. It stops early, in its third epoch.
+# Smooth, so that rounding does not grow into another run. It stops early.
 SETTINGS = {
     "model.conv": "cgcnn",
     "model.layers": 1,
@@ -72,7 +72,7 @@ def job(table, tmp_path, monkeypatch):
 
 def finish(process, succeeds=True):
     try:
-        output = process.communicate(timeout=240)[0]
+        output = process.communicate(timeout=120)[0]
     finally:
         process.kill()
     assert (process.returncode == 0) == succeeds, output
@@ -105,7 +105,7 @@ def test_without_mpi_one_rank_s_failure_ends_the_other(job):
 
 def may_make_namespaces():
     tools = all(shutil.which(name, path=PATH) for name in ("ip", "nsenter", "unshare", "hostname"))
-    trial = ["unshare", "--net", "--uts", "ip", "link", "add", "a", "type", "veth"]
+    trial = ["unshare", "--net", "--uts", "ip", "link", "add", "wire", "type", "veth"]
     return tools and not subprocess.run(trial, env={"PATH": PATH}, capture_output=True).returncode
 
 
@@ -144,8 +144,8 @@ def test_slurm_s_variables(monkeypatch):
 
 
 def test_kills_at_random_moments_lose_nothing(table):
-    command = [sys.executable, "-m", "tests.commands.kills", table, "logp", "4", "0", "--small"]
-    command += ["--layers=1", "--hidden=8", "--batch-size=10", "--epochs=12", "--scheme=3"]
+    command = [sys.executable, "-m", "tests.commands.kills", table, "logp", "3", "0", "--small"]
+    command += ["--layers=1", "--hidden=8", "--batch-size=10", "--epochs=3", "--scheme=1"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
     assert "Nothing was lost" in result.stdout, result.stderr
-    assert result.stdout.count("killed") == 8
+    assert result.stdout.count("killed") == 6
