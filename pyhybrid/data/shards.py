@@ -40,7 +40,7 @@ def write_shard(folder: Path, block: StoredBlock) -> dict[str, str]:
             for name, values in _variables(block).items():
                 if values.size:
                     stream.write(f"0/{name}", np.ascontiguousarray(values))
-    except (RuntimeError, OSError) as error:
+    except (RuntimeError, OSError) as error:  # Importing gemmi turns the first into the second.
         if "ADIOS2" not in str(error):
             raise
         cause = re.search(r"errno = \d+: ([\w ]+)", str(error))
@@ -151,5 +151,5 @@ def open_blocks(
 def _reading(store: Path) -> Iterator[None]:
     try:
         yield
-    except (RuntimeError, ValueError, KeyError) as error:
+    except (RuntimeError, OSError, ValueError, KeyError) as error:
         raise damaged(store, error) from None

@@ -18,6 +18,7 @@ from tests.commands.streamed import shrink
 
 ROOT = Path(__file__).parents[2]
 PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
+UNSHARE = ["unshare", "--net", "--uts", "--mount"]
 RANK = ["-m", "tests.commands.rank"]
 # Smooth, so that rounding does not grow into another run. It stops early.
 SETTINGS = {
@@ -105,7 +106,7 @@ def test_without_mpi_one_rank_s_failure_ends_the_other(job):
 
 def may_make_namespaces():
     tools = all(shutil.which(name, path=PATH) for name in ("ip", "nsenter", "unshare", "hostname"))
-    trial = ["unshare", "--net", "--uts", "ip", "link", "add", "wire", "type", "veth"]
+    trial = [*UNSHARE, "ip", "link", "add", "wire", "type", "veth"]
     return tools and not subprocess.run(trial, env={"PATH": PATH}, capture_output=True).returncode
 
 
@@ -123,7 +124,7 @@ ON_TWO_HOSTS = {
 @pytest.mark.skipif(not may_make_namespaces(), reason="needs the right to make network namespaces")
 @pytest.mark.parametrize("launcher", ON_TWO_HOSTS)
 def test_two_hosts(job, launcher):
-    hosts = ["unshare", "--net", "--uts", "bash", str(Path(__file__).with_name("two_hosts.sh"))]
+    hosts = [*UNSHARE, "bash", str(Path(__file__).with_name("two_hosts.sh"))]
     output = finish(job.start(*hosts, "bash", "-c", ON_TWO_HOSTS[launcher], launcher))
     assert output.count("Stopping early") == 1
     assert [report["local"] for report in job.reports()] == [[0, 1], [0, 1]]
