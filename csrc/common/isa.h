@@ -14,7 +14,7 @@
 #include <hip/hip_runtime.h>
 #endif
 #if defined(__CUDACC__) || defined(__HIPCC__)
-#define PYHYBRID_SHARED __host__ __device__ PYHYBRID_INLINE inline
+#define PYHYBRID_SHARED __device__ PYHYBRID_INLINE inline
 #else
 #define PYHYBRID_SHARED PYHYBRID_INLINE inline
 #endif

@@ -64,22 +64,15 @@ class FoldedWeight {
   };
 
   void choose_terms(Index degree) {
-    enum { kMean, kMin, kMax };
     first_ = degree == 2 ? kMin : kMean;
     count_ = degree < 2 ? degree : kStatistics - first_;
-    const double scalers[kScalers] = {1, std::log1p(degree) / a_.mean_log_degree,
-                                      a_.mean_log_degree / std::log1p(std::max<Index>(degree, 1)),
-                                      degree / a_.mean_degree};
-    const auto add = [&](Index read, Index statistic, double share) {
-      for (Index s = 0; s < kScalers; ++s) {
-        terms_.push_back({read - first_, 1 + s * kStatistics + statistic, scalers[s] * share});
-      }
-    };
     terms_ = {{count_, 0, 1}};
-    for (Index read = first_; read < first_ + count_; ++read) add(read, read, 1);
-    for (const Index extreme : {kMin, kMax}) {
-      if (degree == 1) add(kMean, extreme, 1);
-      if (degree == 2) add(extreme, kMean, 0.5);
+    for (Index read = first_; read < first_ + count_; ++read) {
+      for (Index block = 0; block < kScalers * kStatistics; ++block) {
+        if (const double share = share_in(block % kStatistics, read, degree))
+          terms_.push_back(
+              {read - first_, 1 + block, share * degree_scaler(a_, block / kStatistics, degree)});
+      }
     }
   }
 

@@ -21,7 +21,7 @@ template <class V>
 using LaneOf = V;
 
 // clang-format off
-template <class V> PYHYBRID_SHARED V where(bool mask, V a, V b) { return mask ? a : b; }
+template <class Mask, class V> PYHYBRID_SHARED V where(Mask mask, V a, V b) { return mask ? a : b; }
 template <class V> PYHYBRID_SHARED V vmin(V a, V b) { return a < b ? a : b; }
 template <class V> PYHYBRID_SHARED V vmax(V a, V b) { return a > b ? a : b; }
 PYHYBRID_SHARED float vsqrt(float x) { return sqrtf(x); }

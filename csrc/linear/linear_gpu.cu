@@ -44,8 +44,7 @@ void Dense<T>::backward(Queue& queue, Operand<T> x, Input<T> grad) const {
   // The bias is the weight of one more input, a constant one.
   const Index inputs = weight.grad ? x.value.columns : 0;
   multiply<T>(
-      queue, {grad.columns, inputs + bool(bias.grad), grad.rows, false, false},
-      [=] PYHYBRID_DEVICE(Index output, Index row) { return grad[row][output]; },
+      queue, {grad.columns, inputs + bool(bias.grad), grad.rows, false, false}, ByColumns<T>{grad},
       [=] PYHYBRID_DEVICE(Index input, Index row) {
         if (input == inputs) return constant<T>(1);
         return layer.activate ? silu<T>(x.value[row][input]).value : x.value[row][input];
@@ -55,8 +54,7 @@ void Dense<T>::backward(Queue& queue, Operand<T> x, Input<T> grad) const {
       });
   if (!x.grad) return;
   multiply<T>(
-      queue, {grad.rows, x.value.columns, grad.columns, true, transposed},
-      [=] PYHYBRID_DEVICE(Index row, Index output) { return grad[row][output]; },
+      queue, {grad.rows, x.value.columns, grad.columns, true, transposed}, ByRows<T>{grad},
       [=] PYHYBRID_DEVICE(Index input, Index output) { return by_output(output, input); },
       [=] PYHYBRID_DEVICE(Index row, Index input, T sum) {
         x.grad[row][input] = layer.activate ? sum * silu<T>(x.value[row][input]).slope : sum;

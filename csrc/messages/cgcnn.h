@@ -2,7 +2,6 @@
 // sigmoid(f) softplus(g).
 #pragma once
 
-#include "common/activation.h"
 #include "messages/rule.h"
 
 namespace pyhybrid {
@@ -34,7 +33,7 @@ struct Cgcnn {
     span.sum_into(context.a.out.value, context.a.width,
                   [&](Index, Index edge, Index c, Index) PYHYBRID_INLINE {
                     const T* sums = span.filters[edge] + c;
-                    return sigmoid<T>(load(sums)) * softplus<T>(load(sums + part)).value;
+                    return gated<T>(load(sums), load(sums + part)).value;
                   });
   }
 
@@ -45,10 +44,9 @@ struct Cgcnn {
     span.for_edges([&](Index node, Index edge) PYHYBRID_INLINE {
       T* const sums = span.filters[edge];
       for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
-        const Vec<T> gate = sigmoid<T>(load(sums + c)), gated = load(grad[node] + c, n) * gate;
-        const Activated<T> core = softplus<T>(load(sums + part + c));
-        store(sums + c, gated * core.value * (Real<T>(1) - gate));
-        store(sums + part + c, gated * core.slope);
+        const Gated<T> message = gated<T>(load(sums + c), load(sums + part + c));
+        store(sums + c, load(grad[node] + c, n) * message.by_f);
+        store(sums + part + c, load(grad[node] + c, n) * message.by_g);
       });
     });
     span.for_edges([&](Index node, Index edge) PYHYBRID_INLINE {

@@ -9,8 +9,6 @@ inline namespace PYHYBRID_ISA {
 
 template <class T>
 struct Gat {
-  static constexpr Real<T> kNegativeSlope = 0.2;
-
   const Context<T>& context;
   Tile<T> weights{1, context.most_edges}, score_grads{1, context.most_edges};
 
@@ -26,7 +24,7 @@ struct Gat {
       Vec<T> score{};
       for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
         const Vec<T> sum = load(own + c, n) + load(sent + c, n) + load(filter + c);
-        const Vec<T> activated = vmax(sum, sum * kNegativeSlope);
+        const Vec<T> activated = leaky_relu<T>(sum);
         store(filter + c, activated);
         score += activated * load(a + c);
       });
@@ -81,8 +79,7 @@ struct Gat {
       T* const sent_grad = context.node_grad[span.senders[edge]] + width;
       const T *a = context.parameters.data, score_grad = of_score[edge], share = weight[edge];
       for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
-        const Vec<T> full = load(a + c) * score_grad;
-        const Vec<T> of_sum = where(load(filter + c) > Vec<T>{}, full, full * kNegativeSlope);
+        const Vec<T> of_sum = leaky_relu_backward<T>(load(filter + c), load(a + c) * score_grad);
         store(filter + c, of_sum);
         add_to(own_grad + c, of_sum, n);
         add_to(sent_grad + c, of_sum + load(grad[node] + c, n) * share, n);

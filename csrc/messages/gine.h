@@ -12,11 +12,11 @@ struct Gine {
 
   void forward(const Span<T> span) const {
     const Input<T> nodes = context.a.nodes.value;
-    span.sum_into(context.a.out.value, nodes.columns,
-                  [&](Index, Index edge, Index c, Index n) PYHYBRID_INLINE {
-                    return vmax(Vec<T>{}, load(nodes[span.senders[edge]] + c, n) +
-                                              load(span.filters[edge] + c));
-                  });
+    span.sum_into(
+        context.a.out.value, nodes.columns,
+        [&](Index, Index edge, Index c, Index n) PYHYBRID_INLINE {
+          return relu<T>(load(nodes[span.senders[edge]] + c, n) + load(span.filters[edge] + c));
+        });
   }
 
   void backward(const Span<T> span) const {
@@ -26,7 +26,7 @@ struct Gine {
       T *const filter = span.filters[edge], *const sent_grad = context.node_grad[sender];
       for_vectors<T>(nodes.columns, [&](Index c, Index n) PYHYBRID_INLINE {
         const Vec<T> sum = load(nodes[sender] + c, n) + load(filter + c);
-        const Vec<T> passed = where(sum > Vec<T>{}, load(grad[node] + c, n), Vec<T>{});
+        const Vec<T> passed = relu_backward<T>(sum, load(grad[node] + c, n));
         store(filter + c, passed);
         add_to(sent_grad + c, passed, n);
       });

@@ -10,26 +10,12 @@
 #include "messages/painn.h"
 #include "messages/pna.h"
 #include "messages/schnet.h"
+#include "messages/with_rule.h"
 
 namespace pyhybrid {
 namespace {
 
 constexpr Index kNodesAhead = 16, kSpanEdges = 2 * kTileRows;
-
-template <class T, class Body>
-void with_rule(const Context<T>& context, Body body) {
-  // clang-format off
-  switch (context.a.rule) {
-    case Rule::gat: return body(Gat<T>{context});
-    case Rule::gine: return body(Gine<T>{context});
-    case Rule::pna: return body(Pna<T>{context});
-    case Rule::cgcnn: return body(Cgcnn<T>{context});
-    case Rule::schnet: return body(Schnet<T>{context});
-    case Rule::egnn: return body(Egnn<T>{context});
-    case Rule::painn: return body(Painn<T>{context});
-  }
-  // clang-format on
-}
 
 // For the receivers [begin, end).
 template <class T>
@@ -118,10 +104,13 @@ void Messages<isa, T>::forward(const MessageArguments<T>& a) {
   std::vector<Context<T>> contexts(parts.size());
   parts.run([&](Index part, Index begin, Index end) {
     const Context<T>& context = contexts[part] = context_for(a, begin, end);
-    with_rule(context, [&](const auto& rule) {
-      filters.sweep(begin, end, context.most_edges,
-                    [&](const Span<T>& span, const Operand<T>&) { rule.forward(span); });
-    });
+    with_rule<T>(
+        a.rule,
+        [&](const auto& rule) {
+          filters.sweep(begin, end, context.most_edges,
+                        [&](const Span<T>& span, const Operand<T>&) { rule.forward(span); });
+        },
+        context);
   });
   for (const Context<T>& context : contexts) context.out.add_others();
 }
@@ -136,16 +125,20 @@ void Messages<isa, T>::backward(const MessageArguments<T>& a) {
   parts.run([&](Index part, Index begin, Index end) {
     const Context<T>& context = contexts[part] = context_for(a, begin, end);
     const Tile<T>& sums = weight_sums[part] = Tile<T>(a.edges.value.columns, filters.weight().rows);
-    with_rule(context, [&](const auto& rule) {
-      filters.sweep(begin, end, context.most_edges,
-                    [&](const Span<T>& span, const Operand<T>& edges) {
-                      clear(span.geometry.grad);
-                      rule.backward(span);
-                      if (a.weight.grad)
-                        multiply(sums, transposed(edges.value), span.filters, sums);
-                      if (edges.grad) multiply(edges.grad, as_is(span.filters), filters.weight());
-                    });
-    });
+    with_rule<T>(
+        a.rule,
+        [&](const auto& rule) {
+          filters.sweep(begin, end, context.most_edges,
+                        [&](const Span<T>& span, const Operand<T>& edges) {
+                          clear(span.geometry.grad);
+                          rule.backward(span);
+                          if (a.weight.grad)
+                            multiply(sums, transposed(edges.value), span.filters, sums);
+                          if (edges.grad)
+                            multiply(edges.grad, as_is(span.filters), filters.weight());
+                        });
+        },
+        context);
   });
 
   for (Context<T>& context : contexts) {

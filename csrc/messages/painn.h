@@ -12,38 +12,35 @@ struct Painn {
   const Context<T>& context;
   Tile<T> first_share{1, 3 * padded<T>(context.a.width)};
 
-  // One direction of an edge.
-  struct Way {
-    const T *sent, *vector;
-    T axes[3];
-  };
-
-  PYHYBRID_INLINE Way way_from(Index sender, const T* geometry, Real<T> sign) const {
-    return {context.a.nodes.value[sender],
-            context.a.vectors.value[sender],
-            {geometry[0] * sign, geometry[1] * sign, geometry[2] * sign}};
+  // Calls body(way, c, n) for each vector of channels.
+  template <class Body>
+  PYHYBRID_INLINE void for_channels(const Span<T>& span, Index edge, Index sender, Real<T> sign,
+                                    Body body) const {
+    const Index width = context.a.width, part = padded<T>(width);
+    const T *sent = context.a.nodes.value[sender], *vector = context.a.vectors.value[sender];
+    const T *filter = span.filters[edge], *row = span.geometry.value[edge];
+    const T geometry[] = {row[0] * sign, row[1] * sign, row[2] * sign, row[kEnvelope]};
+    for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
+      body(painn_way(
+               geometry, 1, [&](int i) PYHYBRID_INLINE { return load(sent + i * width + c, n); },
+               [&](int i) PYHYBRID_INLINE { return load(filter + i * part + c); },
+               [&](int i) PYHYBRID_INLINE { return load(vector + i * width + c, n); }),
+           c, n);
+    });
   }
 
   void forward(const Span<T> span) const {
-    const Index width = context.a.width, part = padded<T>(width);
+    const Index width = context.a.width;
     span.for_edges([&](Index node, Index edge) PYHYBRID_INLINE {
-      const T *filter = span.filters[edge], *geometry = span.geometry.value[edge],
-              envelope = geometry[kEnvelope];
-      const auto send = [&](const Way way, T* const out) PYHYBRID_INLINE {
-        for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
-          const auto product = [&](Index i) PYHYBRID_INLINE {
-            return load(way.sent + i * width + c, n) * load(filter + i * part + c) * envelope;
-          };
-          const Vec<T> kept = product(1), along = product(2);
-          add_to(out + c, product(0), n);
-          for (int axis = 0; axis < 3; ++axis) {
-            add_to(out + (1 + axis) * width + c,
-                   kept * load(way.vector + axis * width + c, n) + along * way.axes[axis], n);
-          }
-        });
+      const auto send = [&](Index sender, Real<T> sign, T* const out) PYHYBRID_INLINE {
+        for_channels(span, edge, sender, sign,
+                     [&](const auto& way, Index c, Index n) PYHYBRID_INLINE {
+                       way.forward([&](int i, Vec<T> value)
+                                       PYHYBRID_INLINE { add_to(out + i * width + c, value, n); });
+                     });
       };
-      send(way_from(span.senders[edge], geometry, 1), context.out[node]);
-      send(way_from(node, geometry, -1), context.out[span.senders[edge]]);
+      send(span.senders[edge], 1, context.out[node]);
+      send(node, -1, context.out[span.senders[edge]]);
     });
   }
 
@@ -63,38 +60,29 @@ struct Painn {
   PYHYBRID_INLINE void backward_of(const Span<T>& span, Index edge, Index sender,
                                    Index receiver) const {
     const Index width = context.a.width, part = padded<T>(width);
-    const T *grad = context.a.out.grad[receiver], envelope = span.geometry.value[edge][kEnvelope];
-    const Way way = way_from(sender, span.geometry.value[edge], kReverse ? -1 : 1);
+    const T* grad = context.a.out.grad[receiver];
     T *const filter = span.filters[edge], *const share = first_share.data;
-    T *const sent_grad = context.node_grad[sender], *const vector_grad =
-                                                        context.vector_grad[sender];
+    T* const sent_grad = context.node_grad[sender];
+    T* const vector_grad = context.vector_grad[sender];
     Vec<T> of_geometry[kGeometryColumns] = {};
 
-    for_vectors<T>(width, [&](Index c, Index n) PYHYBRID_INLINE {
-      const auto undamped = [&](Index i) PYHYBRID_INLINE {
-        return load(way.sent + i * width + c, n) * load(filter + i * part + c);
-      };
-      const Vec<T> kept = undamped(1) * envelope, along = undamped(2) * envelope;
-      Vec<T> of_product[3] = {load(grad + c, n), {}, {}};
-      for (int axis = 0; axis < 3; ++axis) {
-        const Vec<T> g = load(grad + (1 + axis) * width + c, n);
-        of_product[1] += g * load(way.vector + axis * width + c, n);
-        of_product[2] += g * way.axes[axis];
-        if (kForGeometry) of_geometry[axis] += kReverse ? -(g * along) : g * along;
-        add_to(vector_grad + axis * width + c, g * kept, n);
-      }
-      for (int i = 0; i < 3; ++i) {
-        if (kForGeometry) of_geometry[kEnvelope] += of_product[i] * undamped(i);
-        const Vec<T> damped = of_product[i] * envelope,
-                     of_filter = damped * load(way.sent + i * width + c, n);
-        add_to(sent_grad + i * width + c, damped * load(filter + i * part + c), n);
-        if (kReverse) {
-          store(filter + i * part + c, of_filter + load(share + i * part + c));
-        } else {
-          store(share + i * part + c, of_filter);
-        }
-      }
-    });
+    for_channels(span, edge, sender, kReverse ? -1 : 1,
+                 [&](const auto& way, Index c, Index n) PYHYBRID_INLINE {
+                   way.backward(
+                       [&](int i) PYHYBRID_INLINE { return load(grad + i * width + c, n); },
+                       [&](int axis, Vec<T> value)
+                           PYHYBRID_INLINE { add_to(vector_grad + axis * width + c, value, n); },
+                       [&](int column, Vec<T> value) PYHYBRID_INLINE {
+                         if (kForGeometry)
+                           of_geometry[column] += kReverse && column != kEnvelope ? -value : value;
+                       },
+                       [&](int i, Vec<T> of_sent, Vec<T> of_filter) PYHYBRID_INLINE {
+                         add_to(sent_grad + i * width + c, of_sent, n);
+                         if (kReverse)
+                           store(filter + i * part + c, of_filter + load(share + i * part + c));
+                         if (!kReverse) store(share + i * part + c, of_filter);
+                       });
+                 });
     for (int i = 0; kForGeometry && i < kGeometryColumns; ++i)
       span.geometry.grad[edge][i] += lane_sum(of_geometry[i]);
   }

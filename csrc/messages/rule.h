@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/multiply.h"
-#include "messages/messages.h"
+#include "messages/formulas.h"
 #include "messages/node_sums.h"
 
 namespace pyhybrid {

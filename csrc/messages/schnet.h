@@ -15,10 +15,7 @@ struct Schnet {
   Tile<T> outputs = context.edge_tile(), slopes = context.edge_tile();
 
   void generate(const Span<T>& span, T* kept_slopes) const {
-    const auto shifted = [](Vec<T> x) PYHYBRID_INLINE {
-      const Activated<T> f = softplus<T>(x);
-      return Activated<T>{f.value - Real<T>(M_LN2), f.slope};
-    };
+    const auto shifted = [](Vec<T> x) PYHYBRID_INLINE { return shifted_softplus<T>(x); };
     activate(shifted, span.filters.data, span.filters.rows * span.filters.stride, span.filters.data,
              kept_slopes);
     layer.forward(outputs, span.filters);

@@ -11,6 +11,8 @@ struct NormArguments {
   Result<T> out;
 };
 
+inline constexpr double kEpsilon = 1e-5;
+
 PYHYBRID_DECLARE_KERNEL(Norm, NormArguments);
 
 }  // namespace pyhybrid

@@ -6,7 +6,6 @@
 namespace pyhybrid {
 namespace {
 
-constexpr double kEpsilon = 1e-5;
 constexpr Index kWorkPerValue = 16;
 
 // Some rows of x less their means. Each stage covers all rows before the next begins, so that

@@ -11,6 +11,9 @@ struct UpdateArguments {
   Operand<T> mixed, scalars;
   Index width;
   Result<T> out;
+
+  Index rows() const { return mixed.value.rows; }
+  Index channels() const { return width; }
 };
 
 // out = [scalars, sqrt(|v|² + 1e-8)], which is smooth where v vanishes.

@@ -9,6 +9,9 @@ template <class T>
 struct SiluArguments {
   Operand<T> x, factor, addend;  // all of one shape
   Result<T> out;
+
+  Index rows() const { return x.value.rows; }
+  Index channels() const { return x.value.columns; }
 };
 
 PYHYBRID_DECLARE_KERNEL(Silu, SiluArguments);

@@ -5,7 +5,7 @@
 
 #include "common/multiply.h"
 #include "common/parallel.h"
-#include "triplets/triplets.h"
+#include "triplets/angles.h"
 
 namespace pyhybrid {
 namespace {
@@ -129,17 +129,6 @@ class Centre {
     }
   }
 
-  bool is_reverse(Index incoming, Outgoing outgoing) const {
-    if (a_.senders[incoming] != outgoing.receiver) return false;
-    Real<T> distance = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      distance +=
-          std::abs(value_of(a_.incoming.value[incoming][axis] * a_.lengths[incoming][0] +
-                            a_.outgoing.value[outgoing.edge][axis] * a_.lengths[outgoing.edge][0]));
-    }
-    return distance < Real<T>(1e-3) * value_of(a_.lengths[incoming][0]);
-  }
-
   // Returns the polynomials for some outgoing edges, and sets `slopes_` if asked to.
   Input<T> evaluate(std::span<const Outgoing> tile, bool with_slopes) const {
     const Index columns = std::ssize(tile), orders = a_.orders, order_step = count_ * kTileRows;
@@ -153,19 +142,14 @@ class Centre {
       for (Index c = 0; c < columns; c += kLanes<T>) {
         const Vec<T> cosine = load(directions_[0] + c) * u[0] + load(directions_[1] + c) * u[1] +
                               load(directions_[2] + c) * u[2];
-        Vec<T> previous{}, current = constant<T>(1), slope{};
-        for (Index l = 0; l < orders; ++l) {
-          store(values + l * order_step + c, current);
-          if (with_slopes) {
-            store(slopes + l * order_step + c, slope);
-            slope = current * Real<T>(l + 1) + cosine * slope;
-          }
-          const Real<T> ratio = Real<T>(l) / Real<T>(l + 1);
-          previous = std::exchange(current, cosine * (1 + ratio) * current - previous * ratio);
+        Legendre<T> p{cosine};
+        for (Index l = 0; l < orders; p.advance(l++)) {
+          store(values + l * order_step + c, p.value);
+          if (with_slopes) store(slopes + l * order_step + c, p.slope);
         }
       }
       for (Index i = 0; i < columns; ++i) {
-        if (!is_reverse(first_ + k, tile[i])) continue;
+        if (!is_reverse(a_, first_ + k, tile[i].edge, tile[i].receiver)) continue;
         for (Index l = 0; l < orders; ++l)
           values[l * order_step + i] = slopes[l * order_step + i] = T{};
       }

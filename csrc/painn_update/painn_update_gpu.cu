@@ -1,0 +1,1 @@
+#include "painn_update/steps.h"

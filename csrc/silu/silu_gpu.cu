@@ -1,0 +1,1 @@
+#include "silu/steps.h"
