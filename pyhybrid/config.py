@@ -113,6 +113,10 @@ class TrainingConfig:
     minutes: float | None = setting(
         None, "Save and exit this long after the start; `--resume` continues.", gt=0
     )
+    device: Literal["auto", "cpu", "gpu"] = setting("auto", "`auto` takes a GPU if there is one.")
+    precision: Literal["float32", "bfloat16"] = setting(
+        "float32", "Of the dense layers' products in training steps; all else stays float32."
+    )
 
 
 @dataclass(frozen=True)

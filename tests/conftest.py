@@ -1,4 +1,14 @@
 import pytest
+import torch
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cpu", help="for the operator and contract suites")
+
+
+@pytest.fixture(scope="session")
+def device(request):
+    return torch.device(request.config.getoption("device"))
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,6 +1,9 @@
-"""Torch's DistributedDataParallel over the ranks of a `World`."""
+"""Data-parallel training: the sum of the ranks' gradients."""
 
+import functools
 import inspect
+import os
+import socket
 
 import torch
 import torch.distributed as dist
@@ -12,23 +15,54 @@ from pyhybrid.ranks.gloo import LOOPBACK, host_store, start_process_group
 
 
 def distribute(model: nn.Module, world: World) -> DistributedDataParallel:
+    _connect(world)
+    # Our buffers are constants. Torch 2.13 renamed the option that spares their exchange.
+    options = inspect.signature(DistributedDataParallel).parameters
+    name = "forward_sync_buffers" if "forward_sync_buffers" in options else "broadcast_buffers"
+    distributed = DistributedDataParallel(model, **{name: False})  # type: ignore[arg-type]
+    distributed.register_comm_hook(world, _add)
+    return distributed
+
+
+class GpuExchange:
+    """One NCCL or RCCL all-reduce of the whole gradient, between two recordings of a step.
+
+    DistributedDataParallel's hooks would have to be recorded, and so by all ranks at once, but
+    each rank meets new sizes of batch at its own times.
+    """
+
+    def __init__(self, world: World, device: torch.device) -> None:
+        self.world = world
+        gpus = world.gather((socket.gethostname(), str(torch.cuda.get_device_properties(device).uuid)))
+        # NCCL refuses ranks that share a GPU.
+        self.group = _gpu_group(world) if len(set(gpus)) == world.size else None
+
+    def add(self, values: Tensor) -> None:
+        if self.group:
+            dist.all_reduce(values, group=self.group)
+        else:
+            values.copy_(torch.from_numpy(self.world.add(values.cpu().numpy())))
+
+
+@functools.cache
+def _gpu_group(world: World) -> dist.ProcessGroup:
+    _connect(world)
+    if world.local_size == world.size:
+        os.environ.setdefault("NCCL_SOCKET_IFNAME", socket.if_indextoname(1))  # the loopback
+    return dist.new_group(backend="nccl")
+
+
+def _connect(world: World) -> None:
     if not dist.is_initialized():
         one_host = world.local_size == world.size
         address = LOOPBACK if one_host else world.hosts[0]
         store = host_store(address, 0, world.rank, world.size, world.broadcast)
         start_process_group(store, world.rank, world.size, one_host)
-    # Our buffers are constants. Torch 2.13 renamed the option that spares their exchange.
-    options = inspect.signature(DistributedDataParallel).parameters
-    name = "forward_sync_buffers" if "forward_sync_buffers" in options else "broadcast_buffers"
-    distributed = DistributedDataParallel(model, **{name: False})  # type: ignore[arg-type]
-    distributed.register_comm_hook(world, _average)
-    return distributed
 
 
-def _average(world: World, bucket: dist.GradBucket) -> torch.futures.Future[Tensor]:
+def _add(world: World, bucket: dist.GradBucket) -> torch.futures.Future[Tensor]:
     """Through the world: MPI uses shared memory and the cluster's fabric, and gloo only TCP."""
-    gradients = bucket.buffer()
-    world.add(gradients.numpy())
+    world.add(bucket.buffer().numpy())
     done: torch.futures.Future[Tensor] = torch.futures.Future()
-    done.set_result(gradients.div_(world.size))
+    done.set_result(bucket.buffer())
     return done

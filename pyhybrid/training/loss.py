@@ -1,5 +1,6 @@
 """The weighted loss over all targets. Missing labels are masked."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ class _Group(NamedTuple):
 class Loss:
     """The weighted mean over targets of each one's mean penalty, in units of its spread."""
 
-    def __init__(self, profile: Profile, config: Config) -> None:
+    def __init__(self, profile: Profile, config: Config, device: torch.device) -> None:
+        tensor = functools.partial(torch.tensor, device=device)
         given = {target.name: target for target in config.targets}
         self.groups: list[_Group] = []
         columns: list[int] = []
@@ -47,8 +49,8 @@ class Loss:
                 task = TASKS[kind]
                 by_label = [(target, column) for target, _, own in members for column in own]
                 chosen = [c for _, own, _ in members for c in own], [c for _, c in by_label]
-                picks = [torch.tensor(part) if len(alike) > 1 else None for part in chosen]
-                spreads = torch.tensor([t.spread for t, _ in by_label], dtype=torch.float64)
+                picks = [tensor(part) if len(alike) > 1 else None for part in chosen]
+                spreads = tensor([t.spread for t, _ in by_label], dtype=torch.float64)
                 self.groups.append(_Group(level, task, loss, picks[0], picks[1], spreads))
                 for target, column in by_label:
                     weight = given.get(target.name, TargetConfig("")).weight or task.default_weight
@@ -56,7 +58,7 @@ class Loss:
                     columns.append(first + column)
         # The order in which it takes the columns of graph labels and atom labels side by side.
         self.columns = np.array(columns)
-        self.weights = torch.tensor(weights, dtype=torch.float64) / sum(weights)
+        self.weights = tensor(weights, dtype=torch.float64) / sum(weights)
 
     def label_counts(self, by_column: np.ndarray) -> np.ndarray:
         """From each graph's number of labels by column, to what it adds to `counts`."""

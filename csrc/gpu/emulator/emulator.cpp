@@ -65,6 +65,14 @@ void meet(int first, int size, int key_size) {
   suspend();
 }
 
+__attribute__((noinline)) void restart(Fiber& fiber) {
+  getcontext(&fiber.context);
+  fiber.context.uc_stack.ss_sp = fiber.stack.get();
+  fiber.context.uc_stack.ss_size = kStackBytes;
+  fiber.context.uc_link = &block->scheduler;
+  makecontext(&fiber.context, run_lanes, 0);
+}
+
 void run_block() {
   static std::deque<Fiber> fibers;
   for (size_t used = 0; block->finished < block->threads;) {
@@ -73,11 +81,8 @@ void run_block() {
       block->ready.pop_front();
     } else if (block->started < block->threads) {
       if (used == fibers.size()) fibers.emplace_back();
-      Fiber& fiber = *(block->running = &fibers[used++]);
-      getcontext(&fiber.context);
-      fiber.context.uc_stack = {fiber.stack.get(), 0, kStackBytes};
-      fiber.context.uc_link = &block->scheduler;
-      makecontext(&fiber.context, run_lanes, 0);
+      block->running = &fibers[used++];
+      restart(*block->running);
     } else {
       throw std::logic_error("some lanes wait at a barrier that others never reach");
     }

@@ -1,0 +1,95 @@
+"""Pads batches to a few sizes, each in one buffer, so that a GPU can replay recorded steps.
+
+The added graphs have no labels, so they leave the loss and its gradient as they are.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pyhybrid.data import Batch
+from pyhybrid.data.fields import field
+from pyhybrid.training.loss import LABELS
+
+_ALIGNMENT = 256
+# Below these steps a GPU takes no longer for more work.
+_LEAST_STEPS = {"graph": 32, "node": 256, "edge": 2048, "pair": 1024}
+# Added nodes and graphs stay about as small as real ones: a thread walks over each one's parts.
+_MOST_ADDED_DEGREE, _MOST_ADDED_NODES = 16, 32
+
+
+class Slot(NamedTuple):
+    name: str
+    dtype: torch.dtype
+    shape: tuple[int, ...]
+    start: int
+    end: int
+
+
+class Packed(NamedTuple):
+    layout: tuple[Slot, ...]
+    buffer: Tensor  # of bytes
+
+    def views(self) -> Batch:
+        return {
+            name: self.buffer[start:end].view(dtype).view(shape)
+            for name, dtype, shape, start, end in self.layout
+        }
+
+
+def pack(batch: Batch, two_way: bool, pinned: bool) -> Packed:
+    """With `two_way` it adds `pair_edges`, whose length the model would have to wait for."""
+    given = {name: values.numpy() for name, values in batch.items()}
+    ptr, (senders, receivers) = given["ptr"], given["edge_index"]
+    graphs, nodes, edges = len(ptr) - 1, int(ptr[-1]), len(senders)
+    rows = {"edge": _bucket(edges + 1, "edge")}
+    rows["node"] = _bucket(nodes + 2 + (rows["edge"] - edges) // _MOST_ADDED_DEGREE, "node")
+    rows["graph"] = _bucket(graphs + 1 + (rows["node"] - nodes) // _MOST_ADDED_NODES, "graph")
+
+    added_nodes = rows["node"] - nodes
+    # Added nodes lie on a line, 1 Å apart, and hear from their partner in a pair.
+    ends = _spread(rows["edge"] - edges, added_nodes // 2 * 2)
+    added: dict[str, np.ndarray] = {
+        "ptr": rows["node"] - _spread(rows["graph"] - graphs, added_nodes)[::-1],
+        "edge_index": nodes + np.stack([ends ^ 1, ends]),
+    }
+    if "positions" in given:
+        added["positions"] = np.outer(np.arange(added_nodes), [1.0, 0, 0])
+    if two_way:
+        given["pair_edges"] = pairs = np.flatnonzero(senders <= receivers)
+        added["pair_edges"] = edges + _spread(_bucket(len(pairs), "pair") - len(pairs), len(ends))
+
+    layout, end = [], 0
+    for name, values in given.items():
+        shape, axis = list(values.shape), int(name == "edge_index")
+        if name in added:
+            shape[axis] += added[name].shape[axis]
+        elif name != "label_counts":
+            shape[0] = rows[field(name).level]
+        start = -(-end // _ALIGNMENT) * _ALIGNMENT
+        end = start + math.prod(shape) * values.itemsize
+        layout.append(Slot(name, batch.get(name, batch["ptr"]).dtype, tuple(shape), start, end))
+    buffer = torch.empty(end, dtype=torch.uint8, pin_memory=pinned)
+    memory = buffer.numpy()
+    for (name, values), slot in zip(given.items(), layout, strict=True):
+        target = memory[slot.start : slot.end].view(values.dtype).reshape(slot.shape)
+        if name == "edge_index":
+            np.concatenate([values, added[name]], 1, out=target)
+        else:
+            target[: len(values)] = values
+            target[len(values) :] = added.get(name, np.nan if name in LABELS else 0)
+    return Packed(tuple(layout), buffer)
+
+
+def _bucket(size: int, level: str) -> int:
+    """Rounds up, by at most an eighth or the level's least step."""
+    step = max(_LEAST_STEPS[level], 1 << max(size.bit_length() - 4, 0))
+    return -(-size // step) * step
+
+
+def _spread(count: int, places: int) -> np.ndarray:
+    """`count` rising numbers from 0, evenly below `places`."""
+    return np.arange(count) * places // max(count, 1)

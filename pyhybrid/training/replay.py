@@ -1,0 +1,68 @@
+"""Steps on a GPU. Their hundreds of small kernels are recorded once, and launched as one graph."""
+
+import collections
+import functools
+from collections.abc import Callable
+
+import torch
+
+from pyhybrid.data import Batch
+from pyhybrid.training.padding import Packed, Slot, pack
+
+_STEPS_IN_FLIGHT = 4
+
+
+class Replayer:
+    """All recordings share their working memory, so results must go to tensors made elsewhere."""
+
+    def __init__(self, device: torch.device, two_way: bool) -> None:
+        self.device, self.two_way = device, two_way
+        self._pool, self._stream = torch.cuda.graph_pool_handle(), _recording_stream(device)
+        self._graphs: dict[object, torch.cuda.CUDAGraph] = {}
+        self._inputs: dict[tuple[Slot, ...], Packed] = {}
+        self._recent: collections.deque[torch.cuda.Event] = collections.deque([], _STEPS_IN_FLIGHT)
+
+    def stage(self, batch: Batch) -> Packed:
+        """For a background thread, which this holds back so that pinned batches do not pile up."""
+        if len(self._recent) == _STEPS_IN_FLIGHT:
+            self._recent[0].synchronize()
+        with torch.cuda.device(self.device):
+            return pack(batch, self.two_way, pinned=True)
+
+    def run_on(self, packed: Packed, work: Callable[[Batch], None]) -> None:
+        if packed.layout not in self._inputs:
+            # Sizes share a buffer where they fit, which bounds the memory of many recordings.
+            size = len(packed.buffer)
+            fitting = (i.buffer for i in self._inputs.values() if len(i.buffer) >= size)
+            buffer = next(fitting, None)
+            if buffer is None:
+                buffer = packed.buffer.new_empty(size + size // 4, device=self.device)
+            self._inputs[packed.layout] = Packed(packed.layout, buffer)
+        inputs = self._inputs[packed.layout]
+        inputs.buffer[: len(packed.buffer)].copy_(packed.buffer, non_blocking=True)
+        self._recent.append(torch.cuda.current_stream().record_event(torch.cuda.Event(blocking=True)))
+        self.run(packed.layout, lambda: work(inputs.views()))
+
+    def run(self, key: object, work: Callable[[], None]) -> None:
+        """`work` must launch the same kernels on the same memory whenever the key is the same."""
+        if key in self._graphs:
+            self._graphs[key].replay()
+            return
+        graph, current = torch.cuda.CUDAGraph(), torch.cuda.current_stream()
+        self._stream.wait_stream(current)
+        with torch.cuda.stream(self._stream):
+            work()  # for real, and to set up what cannot be recorded
+            torch.cuda.empty_cache()  # the recording has memory of its own
+            graph.capture_begin(self._pool, capture_error_mode="thread_local")
+            try:
+                work()
+            finally:
+                graph.capture_end()
+        current.wait_stream(self._stream)
+        self._graphs[key] = graph
+
+
+@functools.cache
+def _recording_stream(device: torch.device) -> torch.cuda.Stream:
+    """One for all runs: torch keeps a workspace for each stream that has multiplied matrices."""
+    return torch.cuda.Stream(device)
