@@ -116,7 +116,7 @@ def to_yaml(config: Config) -> str:
 
 def _normalise(key: str, value: Any) -> Any:
     """Accept a path for a string, one item for a list, and a name for a target."""
-    if isinstance(value, bool) and schema()[key].type is not bool:
+    if isinstance(value, bool) and schema()[key].type not in (bool, bool | None):
         raise InputError(f"{key} cannot be {value}; put quotes around a name such as `no`")
     if isinstance(value, os.PathLike):
         return os.fspath(value)

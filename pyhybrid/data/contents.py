@@ -1,5 +1,6 @@
 """Which files of a folder hold the data, and which may hold their labels."""
 
+import functools
 import os
 from collections import defaultdict
 from collections.abc import Collection
@@ -65,6 +66,7 @@ def _sort_out(folder: Folder, files: dict[str, File]) -> Contents:
     groups = _group(rest, reader_by_name) or _group(rest, reader_by_content)
     if not groups:
         groups, tables = _group(tables, reader_by_name), {}
+    groups = groups or _group(rest, functools.partial(reader_by_content, alone=True))
     if not groups:
         raise InputError(f"{folder} holds no file of a known format ({_known()})")
     (reader, parts), *others = groups.items()

@@ -29,7 +29,7 @@ class Key(NamedTuple):
 
     def of_record(self, record: Record) -> str:
         if not self.own:
-            return record.name
+            return _file_name(record.name)
         cell = next((record.columns[name] for name in matching(self.own, record.columns)), "")
         return _file_name(cell) if self.own == FILE_COLUMN else cell.strip()
 
@@ -64,6 +64,9 @@ class LabelTable:
             wanted.append(0)
         self.key = self._choose_key(wanted, records())
 
+    def has(self, column: str) -> bool:
+        return bool(matching(column, self._header))
+
     def _counts_rows(self) -> bool:
         """Whether the first column is a row number, as pandas and R add one."""
         cells = [row[0].strip() for row in self._rows]
@@ -74,9 +77,12 @@ class LabelTable:
         """The one that names the most of the first records that any key names."""
         keys = [Key(i, own) for i in columns for own in (self._header[i].strip(), "", FILE_COLUMN)]
         rows = [self._header, *self._rows]  # The first may turn out to be no header.
-        places = {key: {key.of_row(row): i for i, row in enumerate(rows)} for key in keys}
-        for known in places.values():
-            known.pop("", None)
+        places = {
+            key: {name: i for i, name in enumerate(map(key.of_row, rows)) if name}
+            for key in keys
+            if key.own != FILE_COLUMN
+        }
+        places |= {Key(i, FILE_COLUMN): places[Key(i, "")] for i in columns}
         remaining = iter(records)
         while keys and (sample := list(itertools.islice(remaining, _SAMPLE))):
             found = {key: [places[key].get(key.of_record(r)) for r in sample] for key in keys}
@@ -161,7 +167,8 @@ def _find_header(file: File, readings: list[Reading]) -> Reading:
 
     def header(delimiter: str) -> tuple[int, bool, Reading] | None:
         lines = [line for line in readings if line.delimiter == delimiter and len(line.cells) > 1]
-        filled = [sum(bool(cell.strip()) for cell in line.cells) for line in lines]
+        # The first cell always counts, since pandas leaves it empty above an index.
+        filled = [1 + sum(bool(cell.strip()) for cell in line.cells[1:]) for line in lines]
         usual = max(2, sorted(filled)[len(filled) // 2] - 1) if lines else 0
         first = next((line for line, n in zip(lines, filled, strict=True) if n >= usual), None)
         return (len(lines), delimiter != ",", first) if first else None

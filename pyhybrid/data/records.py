@@ -1,5 +1,6 @@
 """What a reader yields."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -48,4 +49,9 @@ class Record:
 
 
 def name_in(columns: dict[str, str]) -> str:
-    return next((columns[key] for name in NAME_KEYS for key in matching(name, columns)), "")
+    return columns[key] if (key := _name_column(tuple(columns))) else ""
+
+
+@functools.lru_cache(64)
+def _name_column(names: tuple[str, ...]) -> str:
+    return next((key for wanted in NAME_KEYS for key in matching(wanted, names)), "")

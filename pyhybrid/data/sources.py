@@ -14,6 +14,7 @@ from pyhybrid.data.joins import given_table
 from pyhybrid.data.records import Kind, Record
 from pyhybrid.data.scaffolds import add_scaffold
 from pyhybrid.data.source_base import Source
+from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.data.text import File
 from pyhybrid.errors import InputError
 
@@ -64,6 +65,10 @@ class Assembled(Source):
         table = None
         if self._labels:
             table = given_table(self._labels, self._settings.join_column, self._all_splits)
+            if self._held_out and table.has(SPLIT_COLUMN):
+                raise InputError(
+                    f"{self._labels} has a column of splits, so no file can be given for one"
+                )
         steps = (add_scaffold,) if self._settings.split == "scaffold" else ()
         for record in table.join(self._all_splits()) if table else self._all_splits():
             record.steps += steps

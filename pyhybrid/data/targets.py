@@ -11,7 +11,7 @@ from pyhybrid.data.names import matching, without_cif_prefix
 from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.errors import InputError, unknown_choice
 
-_IDENTIFIER = re.compile(r"(.*[\W_])?(id|idx|index|cid|title|no\.?)|#", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"(.*[\W_])?(id|idx|index|cid|name|title|no\.?)|#", re.IGNORECASE)
 
 Wanted = Sequence[str | TargetConfig]
 

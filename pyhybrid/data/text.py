@@ -6,6 +6,7 @@ import functools
 import gzip
 import io
 import lzma
+import re
 import shutil
 import tarfile
 import tempfile
@@ -19,6 +20,7 @@ from typing import IO, Any, TextIO
 from pyhybrid.errors import InputError
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_CHUNK = 1 << 16  # characters
 _DAMAGE = (OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
@@ -81,6 +83,23 @@ class File:
     def lines(self, errors: str = "strict") -> Iterator[str]:
         with self.open() as stream:
             yield from io.TextIOWrapper(stream, "utf-8-sig", errors, newline="")
+
+    def sections(self, start: str) -> Iterator[str]:
+        """Its text, cut before each line that starts with this pattern; much faster than by lines.
+
+        The first section may be empty. What is not UTF-8, such as an author's name, is replaced.
+        """
+        cut = re.compile(f"\n(?={start})")
+        pending: list[str] = []
+        with self.open() as stream:
+            text = io.TextIOWrapper(stream, "utf-8-sig", "replace")
+            while chunk := text.read(_CHUNK) + text.readline():
+                first, *others = cut.split("\n" + chunk)
+                pending.append(first[1:] + "\n" * bool(first and others))
+                for i, other in enumerate(others, 1):
+                    yield "".join(pending)
+                    pending = [other + "\n" * (i < len(others))]
+        yield "".join(pending)
 
     @contextlib.contextmanager
     def on_disk(self) -> Iterator[Path]:

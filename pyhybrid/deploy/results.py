@@ -24,6 +24,6 @@ class Writer(NamedTuple):
 def identified(record: Record) -> dict[str, str]:
     """Its columns, and first its name if none of them tells it, as for a CIF."""
     cells = record.columns
-    if not record.name or "name" in cells or any(record.name in cell for cell in cells.values()):
+    if not record.name or "name" in cells or record.name in map(str.strip, cells.values()):
         return cells
     return {"name": record.name, **cells}

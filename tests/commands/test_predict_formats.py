@@ -82,7 +82,11 @@ def test_atom_results_come_back_with_their_structures(
     assert block.usable == [0, 2]
     for i, charges in zip((0, 2), expected, strict=True):
         assert_allclose(block.records[i].arrays["pred_q"][:, 0], charges, atol=1e-5)
-        assert_allclose(block.atoms[i].get_distance(0, 1), crystals[i].get_distance(0, 1), 1e-6)
+        assert_allclose(
+            block.atoms[i].get_distance(0, 1, mic=True),
+            crystals[i].get_distance(0, 1, mic=True),
+            1e-6,
+        )
 
 
 def test_ase_reads_the_cif_and_a_left_handed_cell_is_not_mirrored(predict, crystal_run, tmp_path):

@@ -79,9 +79,9 @@ def test_symmetry_fills_the_cell_and_carries_the_columns(write, read, content):
 
 def test_rounded_special_positions_in_an_oblique_cell(write, read):
     cell = CELL.replace("gamma 90", "gamma 120")
-    sites = SITES.replace("0.5 0.5 0.5", "0.333 0.667 0.25").replace("0 0 0", "0.1 0.25 0.07")
+    sites = SITES.replace("0.5 0.5 0.5", "0.333 0.667 0.25").replace("0 0 0", "0.1 0.4 0.07")
     block = read(write(f"data_x\n{cell}_space_group_name_H-M_alt 'P 63/m m c'\n{sites}", "a.cif"))
-    basis = [(0.1, 0.25, 0.07), (1 / 3, 2 / 3, 0.25)]
+    basis = [(0.1, 0.4, 0.07), (1 / 3, 2 / 3, 0.25)]
     expected = crystal(["Na", "Cl"], basis, spacegroup=194, cellpar=[5.6, 5.6, 5.6, 90, 90, 120])
     assert_allclose(block.atoms[0].cell, expected.cell, atol=1e-12)
     assert str(block.atoms[0].symbols.formula.format("hill")) == "Cl2Na24"

@@ -100,3 +100,12 @@ def test_cxsmiles_give_their_coordinates_on_request(write, read):
     assert "no 3D coordinates" in block.errors[1]
     with pytest.raises(InputError, match="has no coordinates"):
         read(write("smiles\nCC\n"), coordinates=True)
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 100, 1000])
+def test_records_do_not_depend_on_how_much_is_read_at_once(write, read, monkeypatch, chunk):
+    monkeypatch.setattr("pyhybrid.data.text._CHUNK", chunk)
+    text = "".join(entry(Chem.MolFromSmiles(smiles), i) for i, smiles in enumerate(SMILES))
+    block = read(write(text + "\n", "a.sdf"))
+    assert block.columns == {"y": ["0", "1", "2"], "note": [">5\nb"] * 3}
+    same_graphs(block.graphs, SMILES)

@@ -112,8 +112,8 @@ def test_all_of_tmqm_is_joined():
     assert [[r.name, r.columns["Dispersion_E"]] for r in source.records()] == expected
 
 
-def first_part(path, folder):
-    """Of a large file, the start; in the same format."""
+def part_of(path, folder):
+    """Of a large file, a few records in the same format."""
     if path.stat().st_size < 40_000:
         return path
     part = folder / path.name
@@ -123,9 +123,11 @@ def first_part(path, folder):
                 archive.addfile(member, whole.extractfile(member))
         return part
     with gzip.open(path, "rt") as file:
-        lines = list(itertools.islice(file, 1200 if "xyz" in path.name else 200))
+        lines = list(itertools.islice(file, 1200 if "xyz" in path.name else None))
     if "xyz" in path.name:
         del lines[max(i for i, line in enumerate(lines) if line.strip().isdecimal()) :]
+    else:
+        lines = lines[:: len(lines) // 200]
     part.write_bytes(gzip.compress("".join(lines).encode()))
     return part
 
@@ -154,9 +156,9 @@ def first_part(path, folder):
         ("moleculenet/Lipophilicity.csv.gz", ["exp"], {}),
         ("moleculenet/SAMPL.csv.gz", ["expt"], {}),
         ("moleculenet/delaney-processed.csv.gz", ["measured log solubility in mols per litre"], {}),
-        ("moleculenet/muv.csv.gz", [], {}),
+        ("moleculenet/muv.csv.gz", ["MUV-466"], {}),
         ("moleculenet/tox21.csv.gz", [], {}),
-        ("moleculenet/toxcast.csv.gz", [], {}),
+        ("moleculenet/toxcast.csv.gz", ["TOX21_p53_BLA_p1_ch1"], {}),
         ("forces/ethanol_train.xyz.gz", ["energy", "forces"], {"test": "ethanol_test.xyz.gz"}),
         (
             "forces/silicon_train.extxyz.gz",
@@ -171,8 +173,8 @@ def test_it_trains(tmp_path, name, targets, settings):
     if "labels" in settings:
         settings["labels"] = path.parent / settings["labels"]
     if "test" in settings:
-        settings["test"] = first_part(path.parent / settings["test"], tmp_path)
-    data = path if path.suffix == ".sdf" else first_part(path, tmp_path)
+        settings["test"] = part_of(path.parent / settings["test"], tmp_path)
+    data = path if path.suffix == ".sdf" else part_of(path, tmp_path)
     small = {"epochs": 1, "layers": 1, "hidden": 8, "scheme": 1, "out": tmp_path / "run"}
     run = pyhybrid.fit(data=data, targets=targets, input=settings, **small)
     assert np.isfinite(pd.read_csv(run.path / "history.csv").filter(like="loss").values).all()

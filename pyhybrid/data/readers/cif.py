@@ -18,7 +18,7 @@ from pyhybrid.data.records import Record
 from pyhybrid.data.text import File
 from pyhybrid.errors import InputError
 
-_STRUCTURAL = re.compile(r"_(?:atom_site|cell|error)")
+_STRUCTURAL = re.compile(r"_(?i:atom_site|cell|error)")
 # What describes the site or the experiment, and so is no label.
 _OF_SITES = re.compile(
     r"label|type_symbol|(fract|cartn)_.|occupancy|.*(symmetry|disorder|flag|wyckoff).*"
@@ -42,24 +42,22 @@ def read(file: File, settings: InputConfig) -> Iterator[Record]:
 
 def _blocks(file: File) -> Iterator[str]:
     """What comes before the first, such as a database's own header, is left out."""
-    lines: list[str] = []
-    in_text = False
-    for line in file.lines(errors="replace"):
-        if line[0] == ";" and lines:
-            in_text = not in_text
-        elif "_" in line and not in_text and line.lstrip()[:5].lower() == "data_":
-            yield "".join(lines)
-            lines = [line]
-            continue
-        if lines:
-            lines.append(line)
-    if not lines:
+    _, *first = itertools.islice(sections := file.sections(r"[ \t]*(?i:data_)"), 2)
+    if not first:
         raise InputError(f"{file} is not CIF: no line starts with data_")
-    yield "".join(lines)
+    parts: list[str] = []
+    in_text = False  # Between two lines that start with a semicolon, data_ is only a word.
+    for section in itertools.chain(first, sections):
+        parts.append(section)
+        in_text ^= section.count("\n;") % 2 == 1
+        if not in_text:
+            yield "".join(parts)
+            parts = []
+    yield "".join(parts)
 
 
 def _records(text: str, file: File) -> Iterator[Record]:
-    if not _STRUCTURAL.search(text.lower()):  # such as data_global, with a paper's authors
+    if not _STRUCTURAL.search(text):  # such as data_global, with a paper's authors
         return
     header, _, body = text.partition("\n")
     if "_atom_site.Cartn_x" in body:

@@ -14,7 +14,7 @@ from pyhybrid.data.records import Kind, Record, name_in
 from pyhybrid.data.text import File
 from pyhybrid.errors import InputError
 
-_FIELD = re.compile(r"^>[^<\n]*<([^\n]*?)>[^\n]*\n((?:(?!>[^<\n]*<).*\S.*\n)*)", re.MULTILINE)
+_FIELD = re.compile(r"^>[^<\n]*<([^\n]*?)>[^\n]*\n((?:(?!>[^<\n]*<)[ \t]*\S.*\n)*)", re.MULTILINE)
 _PER_ATOM = re.compile(r"atom\.[di]prop\.(.+)")
 _MOL2 = "@<TRIPOS>MOLECULE"
 _VOTERS = 25  # How many records decide whether a file holds geometry.
@@ -47,33 +47,14 @@ def read(file: File, settings: InputConfig) -> Iterator[Record]:
 
 def _entries(file: File) -> Iterator[tuple[str, dict[str, str]]]:
     """Each connection table with its data fields."""
-    for lines in _mol2_sections(file) if file.suffix == ".mol2" else _sdf_sections(file):
-        text = "".join(lines).replace("\r\n", "\n") + "\n"
+    if file.suffix == ".mol2":
+        yield from ((f"{text}\n", {}) for text in itertools.islice(file.sections(_MOL2), 1, None))
+        return
+    for section in file.sections(r"\$\$\$\$"):
+        text = section.partition("\n")[2] if section.startswith("$$$$") else section
         if text.strip():
             block, end, fields = text.partition("\nM  END")
-            yield block + end + "\n", {k: v.strip() for k, v in _FIELD.findall(fields)}
-
-
-def _sdf_sections(file: File) -> Iterator[list[str]]:
-    lines: list[str] = []
-    for line in file.lines(errors="replace"):
-        if line.startswith("$$$$"):
-            yield lines
-            lines = []
-        else:
-            lines.append(line)
-    yield lines
-
-
-def _mol2_sections(file: File) -> Iterator[list[str]]:
-    lines: list[str] = []
-    for line in file.lines(errors="replace"):
-        if line.startswith(_MOL2):
-            yield lines
-            lines = [line]
-        elif lines:
-            lines.append(line)
-    yield lines
+            yield f"{block}{end}\n", {k: v.strip() for k, v in _FIELD.findall(f"{fields}\n")}
 
 
 def _molecule(block: str, sanitize: bool) -> Any:

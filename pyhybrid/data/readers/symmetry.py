@@ -12,6 +12,7 @@ _HALL = ("_space_group_name_hall", "_symmetry_space_group_name_hall")
 _NAMES = ("_space_group_name_h-m_alt", "_symmetry_space_group_name_h-m")
 _NUMBERS = ("_space_group_it_number", "_symmetry_int_tables_number")
 _SAME_ATOM = 0.3  # Å. Images of a site on a special position differ by its rounding.
+_GRID = 1 << 14  # steps along an axis; with the site, a place fits 64 bits
 _MOST_IMAGES = 2_000_000
 
 
@@ -30,30 +31,38 @@ def operations_of(values: Mapping[str, list[str]]) -> np.ndarray:
         if listed := first(_LISTS):
             return _matrices(tuple(listed))
         if hall := first(_HALL):
-            group = gemmi.symops_from_hall(hall[0])
-        else:
-            alpha, gamma = (
-                gemmi.cif.as_number(values.get(f"_cell_angle_{angle}", ["90"])[0])
-                for angle in ("alpha", "gamma")
-            )
-            group = _named([*first(_NAMES), *first(_NUMBERS), "P 1"][0], alpha, gamma)
-        return _matrices(tuple(operation.triplet() for operation in group))
+            return _of_hall_symbol(hall[0])
+        alpha, gamma = (
+            gemmi.cif.as_number(values.get(f"_cell_angle_{angle}", ["90"])[0])
+            for angle in ("alpha", "gamma")
+        )
+        name = [*first(_NAMES), *first(_NUMBERS), "P 1"][0]
+        return _of_hall_symbol(_hall_symbol(name, alpha, gamma))
     except RuntimeError as error:
         raise InputError(f"its symmetry cannot be read: {error}") from None
 
 
-def _named(name: str, alpha: float, gamma: float) -> object:
+def _hall_symbol(name: str, alpha: float, gamma: float) -> str:
     import gemmi
 
     group = gemmi.find_spacegroup_by_name(name, alpha, gamma)
     if group is None:
         raise InputError(f"it has the unknown space group {name!r}, and lists no operations")
-    settings = sum(other.number == group.number for other in gemmi.spacegroup_table_itb())
-    if (name.isdecimal() and settings > 1) or (group.ext in ("1", "2") and ":" not in name):
+    table = gemmi.spacegroup_table_itb() if name.isdecimal() else ()
+    if sum(other.number == group.number for other in table) > 1 or (
+        group.ext in ("1", "2") and ":" not in name
+    ):
         raise InputError(
             f"its space group {name!r} has several settings, and it lists no operations"
         )
-    return group.operations()
+    return group.hall
+
+
+@functools.lru_cache(256)
+def _of_hall_symbol(symbol: str) -> np.ndarray:
+    import gemmi
+
+    return _matrices(tuple(operation.triplet() for operation in gemmi.symops_from_hall(symbol)))
 
 
 @functools.lru_cache(256)
@@ -78,8 +87,9 @@ def fill_cell(
     sites = np.tile(np.arange(len(fractions)), len(operations))
     images = images.reshape(-1, 3) % 1
     # Most repeats are exact, and cheaper to find by sorting.
-    rounded = np.column_stack([sites, (images * 1e6).round() % 1e6])
-    distinct = np.sort(np.unique(rounded, axis=0, return_index=True)[1])
+    x, y, z = (images * _GRID).round().astype(np.int64).T % _GRID
+    keys = ((sites * _GRID + x) * _GRID + y) * _GRID + z
+    distinct = np.sort(np.unique(keys, return_index=True)[1])
     sites, positions = sites[distinct], images[distinct] @ cell
     search = vesin.NeighborList(cutoff=_SAME_ATOM, full_list=False, n_threads=1)
     try:
