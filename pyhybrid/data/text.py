@@ -82,7 +82,7 @@ class File:
 
     def lines(self, errors: str = "strict") -> Iterator[str]:
         with self.open() as stream:
-            yield from io.TextIOWrapper(stream, "utf-8-sig", errors, newline="")
+            yield from io.TextIOWrapper(stream, "utf-8-sig", errors)
 
     def sections(self, start: str) -> Iterator[str]:
         """Its text, cut before each line that starts with this pattern; much faster than by lines.
