@@ -1,4 +1,4 @@
-"""Atomic writes."""
+"""Atomic writes, and the place of the cache."""
 
 import contextlib
 import os
@@ -7,6 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PARTIAL = ".partial-"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pyhybrid")
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from pyhybrid.config import Config, TargetConfig
+from pyhybrid.datasets import DATASETS, named
 from pyhybrid.errors import InputError, unknown_choice
 
 # Settings that have an option of their own, in the command and in `fit`.
@@ -84,9 +85,11 @@ def schema() -> dict[str, dataclasses.Field[Any]]:
 
 
 def build_config(settings: Mapping[str, Any]) -> Config:
-    """From values by dotted key."""
+    """From values by dotted key. A data set by name brings defaults of its own."""
     import pydantic
 
+    if published := named(str(settings.get("data"))):
+        settings = {**DATASETS[published.name].settings, **settings}
     nested: dict[str, Any] = {}
     for key, value in settings.items():
         if key in _sections():

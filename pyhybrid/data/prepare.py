@@ -26,7 +26,7 @@ from pyhybrid.data.shards import StoredBlock, write_shard
 from pyhybrid.data.sources import Source, open_source
 from pyhybrid.data.targets import Wanted, choose_columns
 from pyhybrid.errors import InputError
-from pyhybrid.files import PARTIAL, atomic_path
+from pyhybrid.files import PARTIAL, atomic_path, cache_folder
 
 
 def prepare_store(
@@ -61,7 +61,7 @@ def cached_store(
     if isinstance(data, Path) and is_store(data):
         return data
     source = open_source(data, settings)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pyhybrid")
+    cache = cache_folder()
     store = cache / f"{_cache_key(source, settings, encoders_for)}.bp"
     if store.exists():
         try:

@@ -23,6 +23,7 @@ from pyhybrid.data.records import FILE_COLUMN, Kind, Record
 from pyhybrid.data.rows import TABLES
 from pyhybrid.data.scaffolds import add_scaffold
 from pyhybrid.data.text import File, reading
+from pyhybrid.datasets import named
 from pyhybrid.errors import InputError, some
 
 _VOTERS = 9  # How many files of a folder decide its kind.
@@ -79,6 +80,10 @@ def open_source(data: Path | Source, settings: InputConfig, training: bool = Tru
     """
     if isinstance(data, Assembled):
         return data
+    if isinstance(data, Path) and (name := named(data)):
+        from pyhybrid.data.published import PublishedFiles
+
+        data = PublishedFiles(name, settings, training)
     return Assembled(
         data if isinstance(data, Source) else Files(data, settings, training), settings
     )
@@ -152,8 +157,8 @@ class Files(Source):
 
     def checksum(self) -> str:
         if self._path.is_file():
-            return _checksum(enumerate([File(self._path), *side_tables(self._path)]))
-        return _checksum(Folder(self._path).items())
+            return checksum_of(enumerate([File(self._path), *side_tables(self._path)]))
+        return checksum_of(Folder(self._path).items())
 
 
 def _read(reader: Any, part: Any, settings: InputConfig, forgiving: bool) -> Iterator[Record]:
@@ -168,7 +173,7 @@ def _read(reader: Any, part: Any, settings: InputConfig, forgiving: bool) -> Ite
     return itertools.chain([first] if first else [], records)
 
 
-def _checksum(files: Iterable[tuple[object, File]]) -> str:
+def checksum_of(files: Iterable[tuple[object, File]]) -> str:
     digest = hashlib.sha256()
     for name, file in files:
         with reading(file), file.open_raw() as stream:
@@ -242,5 +247,5 @@ class Assembled(Source):
                 raise InputError(f"{source}, the {split} set, is the same as another split")
             sums[split] = content
         if self._labels:
-            sums["labels"] = _checksum([("", self._labels)])
+            sums["labels"] = checksum_of([("", self._labels)])
         return json.dumps(sums)

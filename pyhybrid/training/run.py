@@ -21,6 +21,7 @@ from pyhybrid.data.manifest import is_store
 from pyhybrid.data.objects import as_list
 from pyhybrid.data.sources import open_source
 from pyhybrid.data.targets import Wanted
+from pyhybrid.datasets import absolute
 from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 from pyhybrid.log import silenced
@@ -129,7 +130,7 @@ def _resolve(config: Config, dataset: Dataset, data: Path, conv: str | None) -> 
     that the saved config also serves with another."""
     return dataclasses.replace(
         config,
-        data=str(data.absolute()),
+        data=absolute(data),
         targets=tuple(labels.config for labels in dataset.targets),
         input=dataclasses.replace(config.input, cutoff=dataset.cutoff),
         model=dataclasses.replace(config.model, conv=conv),

@@ -1,11 +1,15 @@
 import csv
+import http.server
+import threading
 
+import publishers
 import pytest
 
 import pyhybrid
 from pyhybrid import predict
 from pyhybrid.config import InputConfig
 from pyhybrid.data import read_blocks
+from pyhybrid.datasets import DATASETS
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +48,39 @@ def predicted(tmp_path, rows_of):
         return rows_of(out)
 
     return predicted
+
+
+class Publisher(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(name := self.path[1:])
+        if name not in self.server.files:
+            return self.send_error(404)
+        content = publishers.encoded(name, self.server.files[name])
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(content) + self.server.withheld))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="session")
+def downloads():
+    return publishers.downloads()
+
+
+@pytest.fixture
+def server(downloads, monkeypatch):
+    """Stands in for every publisher, on the loopback."""
+    with http.server.HTTPServer(("127.0.0.1", 0), Publisher) as server:
+        server.files, server.requests, server.withheld = dict(downloads), [], 0
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        for name, entry in DATASETS.items():
+            urls = {
+                file: f"http://127.0.0.1:{server.server_port}/{file}" for file in entry.downloads
+            }
+            monkeypatch.setitem(DATASETS, name, entry._replace(downloads=urls))
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()

@@ -125,3 +125,67 @@ def zinc():
 
     names = zip(("train", "val", "test"), SPLITS.values(), strict=True)
     return {f"{name}.pickle": pickle.dumps(list(map(entry, rows)), 3) for name, rows in names}
+
+
+def _chain(index):
+    """The symbols and positions of a few atoms."""
+    symbols = "CONH"[: 2 + index % 3]
+    return [(s, 1.2 * i, 0.1 * index * (i % 2), 0.3 * (i // 2)) for i, s in enumerate(symbols)]
+
+
+def qm9():
+    """Molecules 3 and 7 fail the check. Molecule 1 lies in the plane z = 0."""
+    sdf = ""
+    for index in range(16):
+        atoms = _chain(index) if index else [("H", 0, 0, 0), ("F", 0.9, 0, 0)]
+        sdf += f"gdb_{index + 1}\n  -OEChem-03231823243D\n\n"
+        sdf += f"{len(atoms):3}  1  0     0  0  0  0  0  0999 V2000\n"
+        sdf += "".join(f"{x:10.4f}{y:10.4f}{z:10.4f} {s:3} 0  0\n" for s, x, y, z in atoms)
+        sdf += "  1  2  1  0  0  0  0\nM  END\n$$$$\n"
+    rows = table([f"gdb_{i}", i / 10, -40.5 - i] for i in range(1, 17))
+    failures = "2 molecules fail\n" + "text\n" * 7 + "====\n     3  CO  C.O\n     7  N  N\n====\n"
+    return {"gdb9.sdf": sdf, "gdb9.sdf.csv": "mol_id,gap,g298\n" + rows}, failures
+
+
+def tmqm():
+    """The table is in another order than the frames."""
+    files = dict.fromkeys([f"tmQM_X{part}.xyz.gz" for part in (1, 2, 3)], "")
+    for index in range(15):
+        atoms = [("Fe", -2, 0, 0), *_chain(index)]
+        comment = f"CSD_code = CODE{index} | q = {index % 3 - 1} | S = 0 | MND = 1"
+        lines = "".join(" ".join(map(str, atom)) + "\n" for atom in atoms)
+        files[f"tmQM_X{index // 5 + 1}.xyz.gz"] += f"{len(atoms)}\n{comment}\n{lines}\n"
+    rows = "".join(f"CODE{index};{-900.5 - index};{-index / 64}\n" for index in range(14, -1, -1))
+    return files | {"tmQM_y.csv": "CSD_code;Electronic_E;Dispersion_E\n" + rows}
+
+
+def arc_mof():
+    cell = "".join(f"_cell_length_{axis} 6.0\n" for axis in "abc")
+    tags = [
+        f"_atom_site_{tag}" for tag in ("label", "type_symbol", "fract_x", "fract_y", "fract_z")
+    ]
+    header = f"data_mof\n{cell}loop_\n" + "\n".join([*tags, "_atom_type_partial_charge\n"])
+    return {
+        f"ARCMOF/DB0-m{index}_repeat.cif": header
+        + "".join(
+            f"{s}{i} {s} {x / 6} {y / 6} {z / 6} {i / 4 - index / 32}\n"
+            for i, (s, x, y, z) in enumerate(_chain(index))
+        )
+        for index in range(12)
+    }
+
+
+def downloads():
+    """All that the publishers serve, by the names that it is saved under."""
+    molecules, failures = qm9()
+    return {
+        "qm9.zip": zipped(molecules),
+        "uncharacterized.txt": failures,
+        "molecules.zip": zipped(zinc(), "molecules/"),
+        **{"train.index": "7,0,2,3,4\n", "val.index": "1,0\n", "test.index": "3,1\n"},
+        **tmqm(),
+        "ARCMOF_20241004.tar.gz": tarred(arc_mof()),
+        "pcqm4m-v2.zip": zipped(pcqm4mv2(), "pcqm4m-v2/"),
+        "ogbg_ppi_medium.zip": zipped(ogb_proteins(), "ogbg_ppi_medium/"),
+        "pcba.zip": zipped(ogb_molecules(), "pcba/"),
+    }

@@ -16,6 +16,7 @@ from pyhybrid.data.readers import (
     pcqm4mv2,
     pdb,
     poscar,
+    qm9,
     smiles_table,
     tu,
     xyz,
@@ -66,6 +67,7 @@ FOLDER_READERS = (
     FolderReader("TU", tu.claims, tu.read, "graphs"),
     FolderReader("HydraGNN store", hydragnn.claims, hydragnn.read, hydragnn.kind, ("y",)),
     FolderReader("PCQM4Mv2", pcqm4mv2.claims, pcqm4mv2.read, "molecules"),
+    FolderReader("QM9", qm9.claims, qm9.read, "structures"),
     FolderReader("ZINC", zinc.claims, zinc.read, "molecules"),
 )
 

@@ -26,7 +26,9 @@ def claims(folder: Parts) -> bool:
     return all(ending_in(folder, f"{split}.pickle") for split in _SPLITS)
 
 
-def read(folder: Parts, settings: InputConfig, subset: bool = False) -> Iterator[Record]:
+def read(folder: Parts, settings: InputConfig) -> Iterator[Record]:
+    """The subset of 12,000 if its indices are there, or else all."""
+    subset = any(ending_in(folder, f"{split}.index") for split in _SPLITS)
     for split in _SPLITS:
         molecules = read_pickle(file := required(folder, f"{split}.pickle"))
         if not isinstance(molecules, list):
@@ -37,10 +39,6 @@ def read(folder: Parts, settings: InputConfig, subset: bool = False) -> Iterator
         for index in indices:
             columns = {SPLIT_COLUMN: split, "index": str(index)}
             yield Record(molecules[index], f"{split} {index}", columns, steps=(_as_molecule,))
-
-
-def read_subset(folder: Parts, settings: InputConfig) -> Iterator[Record]:
-    return read(folder, settings, subset=True)
 
 
 def _indices(file: File, count: int) -> list[int]:
