@@ -7,11 +7,11 @@ import glob
 from pyhybrid.config import InputConfig
 from pyhybrid.data.contents import Contents
 from pyhybrid.data.download import download
+from pyhybrid.data.file_source import Files, checksum_of
 from pyhybrid.data.folders import Folder, is_folder
 from pyhybrid.data.readers import FOLDER_READERS, reader_by_name
 from pyhybrid.data.records import Kind
 from pyhybrid.data.rows import TABLES
-from pyhybrid.data.sources import Files, checksum_of
 from pyhybrid.data.text import File
 from pyhybrid.datasets import DATASETS, Named
 from pyhybrid.errors import InputError
