@@ -73,7 +73,8 @@ class PublishedFiles(Files):
             raise InputError(f"{self._path} is neither a folder nor an archive")
         if not self._offline:
             self._download()
-        archives = filter(is_folder, (self._path / name for name in self._published.downloads))
+        saved = [self._path / name for name in self._published.downloads]
+        archives = [path for path in saved if path.is_file() and is_folder(path)]
         folders = [*map(Folder, archives), Folder(self._path)]
         found = []
         for pattern in self._published.files:

@@ -130,7 +130,7 @@ def zinc():
 def _chain(index):
     """The symbols and positions of a few atoms."""
     symbols = "CONH"[: 2 + index % 3]
-    return [(s, 1.2 * i, 0.1 * index * (i % 2), 0.3 * (i // 2)) for i, s in enumerate(symbols)]
+    return [(s, 1.2 * i, 0.1 * index * (i % 2), 0.3 * i**2) for i, s in enumerate(symbols)]
 
 
 def qm9():
