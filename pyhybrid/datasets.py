@@ -29,8 +29,8 @@ _GITHUB = "https://raw.githubusercontent.com"
 _BENCHMARK = f"{_GITHUB}/graphdeeplearning/benchmarking-gnns/master/data/molecules"
 _TMQM = ("tmQM_X1.xyz.gz", "tmQM_X2.xyz.gz", "tmQM_X3.xyz.gz", "tmQM_y.csv")
 _OGB = "http://snap.stanford.edu/ogb/data/graphproppred"
-_OGB_FILES = ("num-*-list.csv", "edge.csv", "*-feat.csv", "graph-label.csv")
-_OGB_FILES += ("train.csv", "valid.csv", "test.csv")
+_OGB_SPLITS = ("train.csv", "valid.csv", "test.csv")
+_OGB_FILES = ("num-*-list.csv", "edge.csv", "*-feat.csv", "graph-label.csv", *_OGB_SPLITS)
 
 DATASETS = {
     "qm9": Published(

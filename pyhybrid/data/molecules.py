@@ -79,7 +79,8 @@ def from_ogb_features(x: np.ndarray, edge_index: np.ndarray, edge_attr: np.ndarr
         raise InputError("RDKit rejects its SMILES, and its OGB features are not of a molecule")
 
     def decode(codes: np.ndarray, enum: Mapping[str, int], names: str) -> np.ndarray:
-        return sum((codes == code) * int(enum[name]) for code, name in enumerate(names.split()))
+        values = [int(enum[name]) for name in names.split()]
+        return np.select([codes == code for code in range(len(values))], values)
 
     hybridisation = decode(hybridisation, Chem.HybridizationType.names, "SP SP2 SP3 SP3D SP3D2")
     kind = decode(kind, Chem.BondType.names, "SINGLE DOUBLE TRIPLE AROMATIC")

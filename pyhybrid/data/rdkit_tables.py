@@ -50,10 +50,11 @@ def tables_of(mol: Chem.Mol) -> Tables:
 
 @functools.cache
 def binary_is_understood() -> bool:
-    return all(
-        (tables := from_binary(mol)) and all(map(np.array_equal, tables, from_getters(mol)))
-        for mol in map(Chem.MolFromSmiles, _PROBES)
-    )
+    def agree(mol: Chem.Mol) -> bool:
+        tables: tuple[Any, Any] = from_binary(mol), from_getters(mol)
+        return tables[0] is not None and all(map(np.array_equal, *tables))
+
+    return all(agree(Chem.MolFromSmiles(smiles)) for smiles in _PROBES)
 
 
 def from_binary(mol: Chem.Mol) -> Tables | None:

@@ -118,3 +118,10 @@ def test_another_programs_store_is_refused(tmp_path, block_of):
         stream.write("temperature", np.zeros(3))
     with pytest.raises(InputError, match="HydraGNN's: it has no set of graphs"):
         block_of(tmp_path / "a.bp")
+
+
+def test_a_store_that_lies_beside_other_data_is_left_out(tmp_path, block_of):
+    (folder := tmp_path / "data").mkdir()
+    write_store(folder / "a.bp", **three_sets())
+    (folder / "h2.xyz").write_text("2\n\nH 0 0 0\nH 0 0 0.7\n")
+    assert block_of(folder).graphs.node_counts.tolist() == [2]

@@ -17,16 +17,16 @@ from pyhybrid.data.objects import set_attribute
 from pyhybrid.data.plain_graphs import PlainGraph
 from pyhybrid.data.readers.hydragnn_store import (
     CHUNK_GRAPHS,
-    INDEX_FILE,
     SPLIT_OF_SET,
     Arrays,
     Store,
     open_store,
+    store_in,
 )
-from pyhybrid.data.readers.parts import ending_in, label_names
+from pyhybrid.data.readers.parts import label_names
 from pyhybrid.data.records import NAME_KEYS, Kind, Record
 from pyhybrid.data.splits import SPLIT_COLUMN
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, some
 from pyhybrid.nn.profile import ELEMENTS
 
 _ENCODINGS = ("pe", "rel_pe")  # pyhybrid computes its own.
@@ -44,7 +44,7 @@ class _Meaning(NamedTuple):
 
 
 def claims(folder: Folder) -> bool:
-    return bool(ending_in(folder, INDEX_FILE))
+    return store_in(folder) is not None
 
 
 def kind(folder: Folder, settings: InputConfig) -> Kind:
@@ -134,8 +134,11 @@ def _add_labels(record: Record, arrays: Arrays, meaning: _Meaning) -> None:
     heads = _heads(arrays)
     for key, values in arrays.items():
         if key == "x":
-            for i in range(meaning.numbers == "x", _columns(values).shape[1]):
+            positions = range(meaning.numbers == "x", _columns(values).shape[1])
+            for i in positions:
                 set_attribute(record, f"x_{i}", _columns(values)[:, i], per_node=True)
+            if names := [f"x_{i}" for i in positions]:
+                record.notes += (f"x holds labels ({some(names)}); input.extra makes them inputs",)
         elif key == meaning.numbers or key in _GRAPH_KEYS or key.startswith("edge_"):
             continue
         elif values.dtype == np.uint8:

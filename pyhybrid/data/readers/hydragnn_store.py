@@ -15,7 +15,6 @@ from pyhybrid.data.folders import Folder
 from pyhybrid.data.readers.parts import ending_in
 from pyhybrid.errors import InputError
 
-INDEX_FILE = "md.idx"
 SPLIT_OF_SET = {"trainset": "train", "valset": "validation", "testset": "test"}
 CHUNK_GRAPHS = 256
 
@@ -58,15 +57,20 @@ class Store:
         ]
 
 
+def store_in(folder: Folder) -> str | None:
+    """Its place, if the folder holds an ADIOS2 store and nothing else."""
+    if not (indices := ending_in(folder, "md.idx")):
+        return None
+    place = indices[0].removesuffix("md.idx")
+    return place if all(name.startswith(place) for name in folder) else None
+
+
 @contextlib.contextmanager
 def open_store(folder: Folder) -> Iterator[Store]:
     import adios2
 
-    index, *others = (PurePosixPath(name).parent for name in ending_in(folder, INDEX_FILE))
-    if others:
-        raise InputError(f"{folder} holds several ADIOS2 stores; name one, such as {index}")
     try:
-        with folder.on_disk() as path, adios2.FileReader(str(path / index)) as file:
+        with folder.on_disk() as path, adios2.FileReader(f"{path}/{store_in(folder)}") as file:
             if not (store := Store(file)).sets:
                 raise ValueError("it has no set of graphs")
             yield store
@@ -74,6 +78,6 @@ def open_store(folder: Folder) -> Iterator[Store]:
         raise
     except (RuntimeError, ValueError, KeyError, IndexError) as error:
         raise InputError(
-            f"{folder} is not a pyhybrid store, as it has no pyhybrid.json, and cannot be read as "
+            f"{folder} is not a pyhybrid store (a folder with pyhybrid.json), and cannot be read as "
             f"HydraGNN's: {' '.join(str(error).split())[:200]}"
         ) from None

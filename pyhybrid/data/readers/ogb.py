@@ -84,7 +84,7 @@ def _columns(folder: Parts, count: int) -> Iterator[dict[str, str]]:
     names = label_names("y", width)
     if labels and width == 1 and all(map(_CLASS.fullmatch, labels.lines())):
         names = ["class"]
-    streams = []
+    streams: list[Iterator[list[str]]] = []
     if mapping:
         rows = csv.reader(mapping.lines())
         if "smiles" not in (header := next(rows, [])):
