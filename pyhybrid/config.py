@@ -117,7 +117,7 @@ class TrainingConfig:
 
 @dataclass(frozen=True)
 class Config:
-    data: str | None = setting(None, "A file, folder, archive, pattern or store.")
+    data: str | None = setting(None, "A file, folder, archive, pattern, store or data set's name.")
     targets: tuple[TargetConfig, ...] = setting((), "What to learn: names, or the entries below.")
     out: str | None = setting(None, "The run folder; by default a new one under `runs/`.")
     seed: int = setting(0, "Seeds the split, the weights and the batch order.", ge=0, lt=2**32)

@@ -9,9 +9,11 @@ import pyhybrid
 from pyhybrid.errors import InputError
 
 
-def write_store(path, **sets):
+def write_store(path, engine="BP5", **sets):
     """As HydraGNN writes: each key's arrays joined along the one axis in which they differ."""
-    with adios2.Stream(str(path), "w") as stream:
+    adios = adios2.Adios()
+    (io := adios.declare_io("test")).set_engine(engine)
+    with adios2.Stream(io, str(path), "w") as stream:
         for name, graphs in sets.items():
             stream.write_attribute(f"{name}/ndata", np.array([len(graphs)]))
             for key in graphs[0]:
@@ -46,10 +48,11 @@ def three_sets(make=chain):
     return {name: list(map(make, atoms)) for name, atoms in sizes.items()}
 
 
-def test_structures_labels_and_splits(tmp_path, block_of, monkeypatch):
+@pytest.mark.parametrize("engine", ["BP4", "BP5"])
+def test_structures_labels_and_splits(engine, tmp_path, block_of, monkeypatch):
     monkeypatch.setattr("pyhybrid.data.readers.hydragnn_store.CHUNK_GRAPHS", 3)
     sets = three_sets()
-    store = write_store(tmp_path / "a.bp", **sets)
+    store = write_store(tmp_path / "a.bp", engine, **sets)
     for source in store, Path(shutil.make_archive(tmp_path / "a", "zip", tmp_path, "a.bp")):
         block = block_of(source)
         assert block.columns["split"] == ["train"] * 7 + ["validation"] * 2 + ["test"] * 2
@@ -125,3 +128,10 @@ def test_a_store_that_lies_beside_other_data_is_left_out(tmp_path, block_of):
     write_store(folder / "a.bp", **three_sets())
     (folder / "h2.xyz").write_text("2\n\nH 0 0 0\nH 0 0 0.7\n")
     assert block_of(folder).graphs.node_counts.tolist() == [2]
+
+
+def test_a_copy_that_is_cut_short_is_refused(tmp_path, block_of):
+    store = write_store(tmp_path / "a.bp", **three_sets())
+    (store / "data.0").write_bytes((store / "data.0").read_bytes()[:500])
+    with pytest.raises(InputError, match=r"HydraGNN's: couldn't read from file \S*data\.0"):
+        block_of(store)

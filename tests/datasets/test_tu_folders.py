@@ -9,7 +9,7 @@ FILES = {
     "S_graph_indicator.txt": "1\n1\n1\n2\n3\n3\n",
     "S_graph_labels.txt": "-1\n1\n1\n",
     "S_graph_attributes.txt": "0.5, 1\n1.5, 2\n2.5, 3\n",
-    "S_node_labels.txt": "3\n4\n3\n7\n4\n4\n",
+    "S_node_labels.txt": "3\n4\n3\n7.0\n4\n4e0\n",
     "S_node_attributes.txt": " 1, 2\n 3, 4\n 5, 6\n 7, 8\n 9, 10\n 11, 12\n",
     "S_edge_labels.txt": "2\n2\n0\n0\n1\n1\n",
     "S_edge_attributes.txt": "0.25\n0.25\n0.5\n0.5\n0.75\n0.75\n",

@@ -5,6 +5,7 @@ For each set and key, `<set>/<key>` holds all graphs, joined along the axis `var
 """
 
 import contextlib
+import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 from typing import Any
@@ -17,6 +18,7 @@ from pyhybrid.errors import InputError
 
 SPLIT_OF_SET = {"trainset": "train", "valset": "validation", "testset": "test"}
 CHUNK_GRAPHS = 256
+_DECORATION = re.compile(r".*> : |\x1b\[0m.*")  # around ADIOS2's messages
 
 Arrays = dict[str, np.ndarray]
 
@@ -69,15 +71,20 @@ def store_in(folder: Folder) -> str | None:
 def open_store(folder: Folder) -> Iterator[Store]:
     import adios2
 
+    adios = adios2.Adios()
+    io = adios.declare_io("hydragnn")
+    # The default transport waits for ever at the end of a file that is cut short.
+    io.add_transport("File", {"Library": "fstream"})
     try:
-        with folder.on_disk() as path, adios2.FileReader(f"{path}/{store_in(folder)}") as file:
+        with folder.on_disk() as path, adios2.FileReader(io, f"{path}/{store_in(folder)}") as file:
             if not (store := Store(file)).sets:
                 raise ValueError("it has no set of graphs")
             yield store
     except InputError:
         raise
     except (RuntimeError, ValueError, KeyError, IndexError) as error:
+        cause = _DECORATION.sub("", " ".join(str(error).split()))
         raise InputError(
             f"{folder} is not a pyhybrid store (a folder with pyhybrid.json), and cannot be read as "
-            f"HydraGNN's: {' '.join(str(error).split())[:200]}"
+            f"HydraGNN's: {cause[:200]}"
         ) from None

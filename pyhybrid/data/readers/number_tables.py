@@ -51,6 +51,8 @@ def _chunks(file: File, whole: bool, width: int | None) -> Iterator[np.ndarray]:
                 values = frame.to_numpy()
                 if width and values.shape[1] != width:
                     raise InputError(f"{file} has {values.shape[1]} column(s), not {width}")
+                if whole and values.dtype.kind == "f" and (abs(values) < 2**53).all():
+                    values = values if (values % 1).any() else values.astype(int)
                 if values.dtype.kind not in ("i" if whole else "if"):
                     numbers = frame.apply(pd.to_numeric, errors="coerce")
                     faulty = numbers % 1 != 0 if whole else numbers.isna() & frame.notna()

@@ -25,7 +25,7 @@ from pyhybrid.data.text import File
 from pyhybrid.errors import InputError
 
 _SMILES = "mapping/mol.csv"
-_CLASS = re.compile(r'\s*(\d*|""|nan)\s*')  # A class or a missing label.
+_CLASS = re.compile(r'\s*"?(\d*|nan)"?\s*', re.IGNORECASE)  # A class or a missing label.
 
 
 def claims(folder: Parts) -> bool:
