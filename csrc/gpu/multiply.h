@@ -14,6 +14,19 @@ struct Product {
   bool left_deep, right_deep;
 };
 
+// A matrix as a factor whose lines are its rows, or its columns.
+template <class T>
+struct ByRows {
+  Input<T> matrix;
+  PYHYBRID_DEVICE T operator()(Index line, Index term) const { return matrix[line][term]; }
+};
+
+template <class T>
+struct ByColumns {
+  Input<T> matrix;
+  PYHYBRID_DEVICE T operator()(Index line, Index term) const { return matrix[term][line]; }
+};
+
 // A block makes kTile x kTile values, a thread 4 x 4 of them, from kStep terms at a time.
 inline constexpr int kTile = 64, kStep = 16, kTileSide = kTile / 4;
 
@@ -29,8 +42,7 @@ struct Panel {
   Four<T> terms[kStep][kTileSide + 1];
 
   PYHYBRID_DEVICE static int line(bool deep, int i) {
-    return deep ? thread_index() / kStep + kTileSide * i
-                : thread_index() % kTileSide + kTileSide * i;
+    return (deep ? thread_index() / kStep : thread_index() % kTileSide) + kTileSide * i;
   }
   PYHYBRID_DEVICE static int term(bool deep) {
     return deep ? thread_index() % kStep : thread_index() / kTileSide;
