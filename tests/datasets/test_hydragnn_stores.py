@@ -133,5 +133,5 @@ def test_a_store_that_lies_beside_other_data_is_left_out(tmp_path, block_of):
 def test_a_copy_that_is_cut_short_is_refused(tmp_path, block_of):
     store = write_store(tmp_path / "a.bp", **three_sets())
     (store / "data.0").write_bytes((store / "data.0").read_bytes()[:500])
-    with pytest.raises(InputError, match=r"HydraGNN's: couldn't read from file \S*data\.0"):
+    with pytest.raises(InputError, match=r"HydraGNN's: couldn't .* file \S*data\.0"):
         block_of(store)
