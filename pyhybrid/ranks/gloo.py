@@ -12,7 +12,7 @@ import numpy as np
 import torch
 import torch.distributed as dist
 
-from pyhybrid.ranks.world import SECONDS_TO_FAIL_TOGETHER, T, World
+from pyhybrid.ranks.world import T, World, soon
 
 LOOPBACK = "127.0.0.1"
 _PATIENCE = datetime.timedelta(days=1)  # Ranks wait for each other's share of `prepare`.
@@ -32,8 +32,7 @@ def host_store(
     return dist.TCPStore(address, port, size, is_master=True, master_listen_fd=listener.detach())
 
 
-def start_process_group(store: dist.Store | None, rank: int, size: int, one_host: bool) -> None:
-    """Without a store, torch finds the launcher's."""
+def start_process_group(store: dist.Store, rank: int, size: int, one_host: bool) -> None:
     if one_host:
         os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # the loopback
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=_PATIENCE)
@@ -45,16 +44,16 @@ class GlooWorld(World):
 
     def __init__(self, rank: int, size: int) -> None:
         one_host = os.environ.get("LOCAL_WORLD_SIZE") == str(size)
+        if dist.is_initialized() or os.environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True":
+            store, _, _ = next(dist.rendezvous("env://"))
+        else:
+            address = LOOPBACK if one_host else os.environ["MASTER_ADDR"]
+            store = host_store(address, int(os.environ["MASTER_PORT"]), rank, size)
+        attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
+        self._store, self._failures = dist.PrefixStore(f"pyhybrid/{attempt}", store), 0
         if not dist.is_initialized():
-            store = None
-            if os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True":
-                address = LOOPBACK if one_host else os.environ["MASTER_ADDR"]
-                store = host_store(address, int(os.environ["MASTER_PORT"]), rank, size)
-            start_process_group(store, rank, size, one_host)
-        # Of their own, so that neither can meet DDP's exchanges, or a failing rank the others'.
-        self._group, self._failures = (
-            dist.new_group(backend="gloo", timeout=_PATIENCE) for _ in range(2)
-        )
+            start_process_group(self._store, rank, size, one_host)
+        self._group = dist.new_group(backend="gloo", timeout=_PATIENCE)  # apart from DDP's
         super().__init__(rank, size)
 
     def gather(self, value: T) -> list[T]:
@@ -84,9 +83,10 @@ class GlooWorld(World):
 
     def _meet_after_failure(self) -> bool:
         """The launcher ends the job once a rank exits, and a closed socket fails the others."""
+        self._failures += 1
+        key = f"failure/{self._failures}"
         try:
-            wait = datetime.timedelta(seconds=SECONDS_TO_FAIL_TOGETHER)
-            dist.monitored_barrier(self._failures, wait)
-        except RuntimeError:
+            self._store.add(key, 1)
+            return soon(lambda: self._store.add(key, 0) == self.size)
+        except RuntimeError:  # the store's host has gone
             return False
-        return True
