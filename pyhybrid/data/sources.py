@@ -11,11 +11,13 @@ from pyhybrid.data.fields import Layout
 from pyhybrid.data.file_source import Files, checksum_of
 from pyhybrid.data.given_splits import split_files, with_split
 from pyhybrid.data.joins import given_table
+from pyhybrid.data.published import PublishedFiles
 from pyhybrid.data.records import Kind, Record
 from pyhybrid.data.scaffolds import add_scaffold
 from pyhybrid.data.source_base import Source
 from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.data.text import File
+from pyhybrid.datasets import named
 from pyhybrid.errors import InputError
 
 
@@ -27,6 +29,8 @@ def open_source(data: Path | Source, settings: InputConfig, training: bool = Tru
     """
     if isinstance(data, Assembled):
         return data
+    if isinstance(data, Path) and (name := named(data)):
+        data = PublishedFiles(name, settings, training)
     return Assembled(
         data if isinstance(data, Source) else Files(data, settings, training), settings
     )
