@@ -2,8 +2,9 @@
 
 import functools
 import os
+import posixpath
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from pyhybrid.errors import InputError
 
 class Contents(NamedTuple):
     reader: Any  # A Reader of each part, or a FolderReader of the only one.
-    parts: dict[str, Any]  # By name within the folder; "" for the path itself.
+    parts: Mapping[str, Any]  # By name within the folder; "" for the path itself.
     tables: list[File] = []  # noqa: RUF012
     others: list[str] = []  # noqa: RUF012
 
@@ -35,7 +36,7 @@ def contents_of(path: Path, settings: InputConfig) -> Contents:
     if path.suffix == ".bp":
         raise InputError(f"{path} is not a pyhybrid store: it has no pyhybrid.json")
     given = [settings.labels, settings.validation, settings.test]
-    return _sort_out(folder, _without(folder, [Path(name) for name in given if name]))
+    return _sort_out(_without(folder, [Path(name) for name in given if name]))
 
 
 def side_tables(path: Path) -> list[File]:
@@ -44,28 +45,25 @@ def side_tables(path: Path) -> list[File]:
     return [File(table)] if table.is_file() else []
 
 
-def _without(folder: Folder, paths: Collection[Path]) -> dict[str, File]:
+def _without(folder: Folder, paths: Collection[Path]) -> Folder:
     """The folder's files, but not those that have another role."""
-    files = dict(folder.items())
-    if not paths:
-        return files
     taken = {
         os.path.realpath(file.path)
         for path in paths
         for file in (Folder(path).values() if is_folder(path) else [File(path)])
     }
-    return {name: file for name, file in files.items() if os.path.realpath(file.path) not in taken}
+    kept = (name for name, file in folder.items() if os.path.realpath(file.path) not in taken)
+    return folder.only(kept) if taken else folder
 
 
-def _sort_out(folder: Folder, files: dict[str, File]) -> Contents:
+def _sort_out(folder: Folder) -> Contents:
     """Data of two formats are refused: they are often the same structures twice."""
-    tables = {name: file for name, file in files.items() if file.suffix in TABLES}
-    if any(file.suffix != ".txt" for file in tables.values()):  # Then a .txt is a README.
-        tables = {name: file for name, file in tables.items() if file.suffix != ".txt"}
-    rest = {name: file for name, file in files.items() if file.suffix not in TABLES}
+    tables = folder.only(name for name, file in folder.items() if file.suffix in TABLES)
+    rest = folder.only(name for name in folder if name not in tables)
+    labels = tables.only(name for name, file in tables.items() if file.suffix != ".txt")
     groups = _group(rest, reader_by_name) or _group(rest, reader_by_content)
-    if not groups:
-        groups, tables = _group(tables, reader_by_name), {}
+    if not groups:  # Beside other tables, a .txt is a README.
+        groups, labels = _group(labels or tables, reader_by_name), folder.only([])
     groups = groups or _group(rest, functools.partial(reader_by_content, alone=True))
     if not groups:
         raise InputError(f"{folder} holds no file of a known format ({_known()})")
@@ -79,17 +77,16 @@ def _sort_out(folder: Folder, files: dict[str, File]) -> Contents:
             f"{folder} holds files of several formats ({found}); "
             f"choose with a pattern in quotes, such as '{pattern}'"
         )
-    labels = [file for file in tables.values() if file.suffix != ".txt"]
-    used = {*parts, *(name for name, file in tables.items() if file in labels)}
-    return Contents(reader, parts, labels, [name for name in files if name not in used])
+    unused = [name for name in folder if name not in parts and name not in labels]
+    return Contents(reader, parts, list(labels.values()), unused)
 
 
-def _group(files: dict[str, File], reader_of: Any) -> dict[Reader, dict[str, File]]:
-    groups: dict[Reader, dict[str, File]] = defaultdict(dict)
+def _group(files: Folder, reader_of: Callable[[File], Reader | None]) -> dict[Reader, Folder]:
+    groups: dict[Reader, list[str]] = defaultdict(list)
     for name, file in files.items():
         if reader := reader_of(file):
-            groups[reader][name] = file
-    return groups
+            groups[reader].append(name)
+    return {reader: files.only(names) for reader, names in groups.items()}
 
 
 def _known() -> str:
@@ -99,9 +96,9 @@ def _known() -> str:
 
 def record_names(files: Collection[str]) -> dict[str, str]:
     """For each file, the shortest of its stem, its folder and its path that tells it apart."""
-    paths = [PurePosixPath(name) for name in files]
-    stems = [plain_name(path).stem for path in paths]
-    for names in (stems, [path.parent.name for path in paths]):
+    stems = [plain_name(PurePosixPath(name)).stem for name in files]
+    folders = [name.rpartition("/")[0] for name in files]
+    for names in (stems, [folder.rpartition("/")[2] for folder in folders]):
         if len(set(names)) == len(names) and all(names):
             return dict(zip(files, names, strict=True))
-    return {name: str(path.with_name(s)) for name, path, s in zip(files, paths, stems, strict=True)}
+    return dict(zip(files, map(posixpath.join, folders, stems), strict=True))

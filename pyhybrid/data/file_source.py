@@ -114,6 +114,6 @@ def checksum_of(files: Iterable[tuple[object, File]]) -> str:
     digest = hashlib.sha256()
     for name, file in files:
         with reading(file), file.open_raw() as stream:
-            content = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            content = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
         digest.update(json.dumps([name, content]).encode())
     return digest.hexdigest()

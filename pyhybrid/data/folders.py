@@ -1,6 +1,7 @@
 """Folders, tar and zip archives and patterns, as one thing: files by relative name."""
 
 import contextlib
+import copy
 import functools
 import glob
 import os
@@ -10,7 +11,7 @@ import tarfile
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -48,12 +49,21 @@ class Folder(Mapping[str, File]):
     def __iter__(self) -> Iterator[str]:
         return iter(self._places)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
     def __len__(self) -> int:
         return len(self._places)
 
     def __getitem__(self, name: str) -> File:
         place = self._places[name]
         return File(self.base / name, functools.partial(self._member, place) if place else None)
+
+    def only(self, names: Iterable[str]) -> "Folder":
+        """A view of these files. It is far smaller than a dictionary of them."""
+        view = copy.copy(self)
+        view._places = {name: self._places[name] for name in names}
+        return view
 
     @contextlib.contextmanager
     def on_disk(self) -> Iterator[Path]:
@@ -63,8 +73,8 @@ class Folder(Mapping[str, File]):
             return
         with tempfile.TemporaryDirectory() as scratch:
             for name, file in self.items():
-                (copy := Path(scratch, name)).parent.mkdir(parents=True, exist_ok=True)
-                with reading(file), file.open_raw() as stream, copy.open("wb") as target:
+                (path := Path(scratch, name)).parent.mkdir(parents=True, exist_ok=True)
+                with reading(file), file.open_raw() as stream, path.open("wb") as target:
                     shutil.copyfileobj(stream, target)
             yield Path(scratch)
 
@@ -89,16 +99,16 @@ class Folder(Mapping[str, File]):
 
     def _list_zip(self) -> None:
         archive = zipfile.ZipFile(self.base)
-        weakref.finalize(self, archive.close)
-        self._open = archive.open
+        self._open = functools.partial(archive.open)
+        weakref.finalize(self._open, archive.close)
         for member in sorted(archive.infolist(), key=lambda member: _order(member.filename)):
             if not member.is_dir():
                 self._add(member.filename, member)
 
     def _list_tar(self) -> None:
         archive: Any = tarfile.open(self.base)  # noqa: SIM115
-        weakref.finalize(self, archive.close)
         self._open = functools.partial(_tar_member, archive)
+        weakref.finalize(self._open, archive.close)
         while member := archive.next():
             archive.members.clear()  # It would keep each member's whole header.
             if member.isfile():

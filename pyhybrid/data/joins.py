@@ -143,8 +143,7 @@ class LabelTable:
             (len(replaced), "column(s) replace the records' own", replaced),
         ]:
             if count:
-                listed = sorted(which) if isinstance(which, set) else which
-                self.notes.append(f"  {count:,} {what}: {some(listed)}")
+                self.notes.append(f"  {count:,} {what}: {some(sorted(which))}")
 
     def _index(self, key: Key, names: list[str]) -> tuple[dict[str, list[str]], set[str]]:
         """The rows by name, and the names whose rows differ."""

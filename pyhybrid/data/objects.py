@@ -142,7 +142,7 @@ def _of_graph(
     if "atomic_numbers" in attributes and "z" not in attributes and "pos" in attributes:
         attributes["z"] = attributes.pop("atomic_numbers")  # as the Open Catalyst sets have it
     # Two columns are a drawing or an image.
-    placed = np.shape(attributes.get("pos"))[1:] == (3,)
+    placed = np.shape(attributes.get("pos", ()))[1:] == (3,)
     geometric = coordinates is not False and "pos" in attributes and (placed or "z" in attributes)
     if geometric and "z" not in attributes:
         raise InputError(

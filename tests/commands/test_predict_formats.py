@@ -63,6 +63,17 @@ def test_an_sdf_serves_models_of_bonds_and_of_structures(
     first, broken, bare = ase.io.read(predict(structure_run, source, "out.xyz"), ":")
     assert (first.arrays["pred_mulliken"].shape, first.info["a_b"]) == ((9,), "x y")
     assert (len(broken), "lack its hydrogens" in bare.info["error"]) == (0, True)
+    (block,) = read_blocks(predict(structure_run, source, "out.cif"), InputConfig())
+    assert (block.usable, block.graphs.periodic) == ([0, 2], False)
+    assert_allclose(block.atoms[0].positions, first.positions, atol=1e-6)
+    assert_allclose(float(block.columns["pred_gap"][0]), first.info["pred_gap"])
+
+
+def test_a_model_trained_without_hydrogens_refuses_them(fit, frames):
+    whole = ase.io.read(frames, ":12")
+    bare = [atoms[atoms.numbers > 1] for atoms in whole]
+    with pytest.raises(InputError, match="element H was not seen"):
+        pyhybrid.load(fit(data=bare, targets="gap", epochs=1)).predict(whole[0])
 
 
 @pytest.mark.parametrize("name", ["out.cif", "out.zip", "out.xyz.gz"])

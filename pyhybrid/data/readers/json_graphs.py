@@ -27,7 +27,7 @@ def read(file: File, settings: InputConfig) -> Iterator[Record]:
         if not isinstance(values, dict):
             yield Record(error="it is not a JSON object")
             continue
-        lists = {_SYNONYMS.get(k, k): v for k, v in values.items() if isinstance(v, list)}
+        lists = {_SYNONYMS.get(k) or k: v for k, v in values.items() if isinstance(v, list)}
         columns = {
             key: "" if value is None else str(value)
             for key, value in values.items()

@@ -67,6 +67,8 @@ def read(format: str, file: File, settings: InputConfig) -> Iterator[Record]:
             cause = " ".join(str(error).split())[:200] or type(error).__name__
             where = f", after {count} structures" * bool(count)
             raise InputError(f"{file}{where}: ASE cannot read it as {format}: {cause}") from None
+    if not count:
+        raise InputError(f"{file}: read as {format}, ASE finds no structure in it")
 
 
 def _structures(path: Path, format: str) -> Iterator[Any]:
