@@ -50,6 +50,7 @@ def _check_agreement(smiles: list[str], theirs: list[dict[str, np.ndarray]]) -> 
     """Elements, degrees, charges, hydrogens, radicals, aromaticity and rings."""
     ours = graphs_from_items(smiles, 5.0).graphs.columns
     codes = np.concatenate([graph["node_feat"] for graph in theirs])
+    codes[:, 2] -= codes[:, 4]  # ogb's degree counts the hydrogens.
     np.testing.assert_array_equal(ours["numbers"], codes[:, 0] + 1)
     np.testing.assert_array_equal(
         ours["atom_categories"][:, [1, 2, 3, 4, 6, 7]],

@@ -89,8 +89,9 @@ def ogb_proteins():
 
 
 def saved(content):
-    torch.save(content, buffer := io.BytesIO())
-    return buffer.getvalue()
+    """As the torch and numpy of the publishers' time wrote it."""
+    torch.save(content, buffer := io.BytesIO(), _use_new_zipfile_serialization=False)
+    return buffer.getvalue().replace(b"numpy._core", b"numpy.core")
 
 
 def pcqm4mv2():

@@ -85,6 +85,6 @@ def open_store(folder: Folder) -> Iterator[Store]:
     except (RuntimeError, ValueError, KeyError, IndexError) as error:
         cause = _DECORATION.sub("", " ".join(str(error).split()))
         raise InputError(
-            f"{folder} is not a pyhybrid store (a folder with pyhybrid.json), and cannot be read as "
-            f"HydraGNN's: {cause[:200]}"
+            f"{folder} is not a pyhybrid store (a folder with pyhybrid.json), and cannot be read "
+            f"as HydraGNN's: {cause[:200]}"
         ) from None
