@@ -63,6 +63,17 @@ def test_an_sdf_serves_models_of_bonds_and_of_structures(
     first, broken, bare = ase.io.read(predict(structure_run, source, "out.xyz"), ":")
     assert (first.arrays["pred_mulliken"].shape, first.info["a_b"]) == ((9,), "x y")
     assert (len(broken), "lack its hydrogens" in bare.info["error"]) == (0, True)
+    (block,) = read_blocks(predict(structure_run, source, "out.cif"), InputConfig())
+    assert (block.usable, block.graphs.periodic) == ([0, 2], False)
+    assert_allclose(block.atoms[0].positions, first.positions, atol=1e-6)
+    assert_allclose(float(block.columns["pred_gap"][0]), first.info["pred_gap"])
+
+
+def test_a_model_trained_without_hydrogens_refuses_them(fit, frames):
+    whole = ase.io.read(frames, ":12")
+    bare = [atoms[atoms.numbers > 1] for atoms in whole]
+    with pytest.raises(InputError, match="element H was not seen"):
+        pyhybrid.load(fit(data=bare, targets="gap", epochs=1)).predict(whole[0])
 
 
 @pytest.mark.parametrize("name", ["out.cif", "out.zip", "out.xyz.gz"])
@@ -82,7 +93,11 @@ def test_atom_results_come_back_with_their_structures(
     assert block.usable == [0, 2]
     for i, charges in zip((0, 2), expected, strict=True):
         assert_allclose(block.records[i].arrays["pred_q"][:, 0], charges, atol=1e-5)
-        assert_allclose(block.atoms[i].get_distance(0, 1), crystals[i].get_distance(0, 1), 1e-6)
+        assert_allclose(
+            block.atoms[i].get_distance(0, 1, mic=True),
+            crystals[i].get_distance(0, 1, mic=True),
+            1e-6,
+        )
 
 
 def test_ase_reads_the_cif_and_a_left_handed_cell_is_not_mirrored(predict, crystal_run, tmp_path):
