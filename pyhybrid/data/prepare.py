@@ -17,6 +17,7 @@ from pyhybrid.data.sources import Source, open_source
 from pyhybrid.data.targets import Wanted
 from pyhybrid.data.writing import write_draft
 from pyhybrid.errors import InputError
+from pyhybrid.files import cache_folder
 from pyhybrid.ranks import World
 
 
@@ -50,7 +51,7 @@ def cached_store(
     if isinstance(data, Path) and is_store(data):
         return data
     source, ranks = open_source(data, settings), world or World()
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pyhybrid")
+    cache = cache_folder()
     store = ranks.on_first(lambda: cache / f"{_key(source, settings, encoders_for)}.bp")
     if ranks.on_first(store.exists):
         try:
