@@ -156,15 +156,21 @@ def shuffling(folder: Path) -> Iterator[str]:
 
 
 def ranks(folder: Path) -> Iterator[str]:
-    held = {"data": str(data_file("zinc/zinc12k.csv.gz")), "epochs": 4}
+    """A step has a fixed cost, which a second rank shares only if the batch grows too."""
+    held = {"data": str(data_file("zinc/zinc12k.csv.gz")), "epochs": 3}
     streamed = {"data": str(store(folder, 3 * BASE)), "epochs": 1, "scheme": 4}
-    for name, settings, size in (
-        ("held", held, 64),
-        ("held", held, 256),
-        ("streamed", streamed, 256),
-    ):
-        one, two = (job("train", settings | {"batch_size": size}, n)["seconds"] for n in (1, 2))
-        yield f"two ranks against one, {name}, {size} graphs a step | {one / two:.2f}x | 1.8x"
+    # Graphs per step on one rank, and on two.
+    cases = (
+        ("held", held, 64, (128, 64)),
+        ("held", held, 512, (512,)),
+        ("streamed", streamed, 64, (128,)),
+    )
+    for name, settings, alone, sizes in cases:
+        one = job("train", settings | {"batch_size": alone})["seconds"]
+        for size in sizes:
+            two = job("train", settings | {"batch_size": size}, ranks=2)["seconds"]
+            work = f"two ranks at {size} graphs a step against one at {alone}, {name}"
+            yield f"{work} | {one / two:.2f}x | 1.8x"
 
 
 PARTS = {

@@ -11,9 +11,12 @@ from pyhybrid.log import log
 SIGNALS = (signal.SIGTERM, signal.SIGUSR1)
 
 
+class _Interrupted(Paused):
+    """Raised by the handler, which must not print: it may have interrupted a print."""
+
+
 def _pause() -> None:
-    log.info("Paused by a signal; what was finished is kept")
-    raise Paused
+    raise _Interrupted
 
 
 @contextlib.contextmanager
@@ -23,6 +26,9 @@ def on_signal(act: Callable[[], None] = _pause) -> Iterator[None]:
     before = {number: signal.signal(number, lambda *_: act()) for number in numbers}
     try:
         yield
+    except _Interrupted:
+        log.info("Paused by a signal; what was finished is kept")
+        raise Paused from None
     finally:
         for number, handler in before.items():
             signal.signal(number, handler or signal.SIG_DFL)
