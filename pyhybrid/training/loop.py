@@ -54,6 +54,13 @@ def peak_rate(config: Config, dataset: Dataset) -> float:
     return config.training.learning_rate or max(by_kind)
 
 
+def _seed(seed: int) -> None:
+    """`torch.manual_seed` visits every kind of device, which is too slow for each step."""
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed(seed)
+
+
 @dataclasses.dataclass
 class Progress:
     """Within the current epoch."""
@@ -167,7 +174,7 @@ class Loop:
             for batch in tqdm(
                 batches, name, count, False, initial=progress.steps, unit="step", disable=hidden
             ):
-                torch.manual_seed(seed + progress.steps)
+                _seed(seed + progress.steps)
                 rate = self._learning_rate(epoch + progress.steps / count)
                 loss = loss + self.trainer.step(batch, rate)
                 progress.steps += 1
