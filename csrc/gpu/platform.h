@@ -37,6 +37,13 @@ __device__ inline Index block_index() { return blockIdx.x; }
 __device__ inline Index block_count() { return gridDim.x; }
 __device__ inline void sync_block() { __syncthreads(); }
 
+__device__ inline int count_bits(unsigned bits) { return __popc(bits); }
+__device__ inline int lowest_bit(unsigned bits) { return __ffs(bits) - 1; }
+
+__device__ inline void atomic_or(unsigned* target, unsigned bits) { atomicOr(target, bits); }
+__device__ inline void atomic_max(int* target, int value) { atomicMax(target, value); }
+__device__ inline int atomic_swap(int* target, int value) { return atomicExch(target, value); }
+
 __device__ inline void* shared_memory() {
   extern __shared__ __attribute__((aligned(16))) char memory[];
   return memory;

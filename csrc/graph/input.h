@@ -1,7 +1,7 @@
 // The torch side of operators on (edge_index, ptr): checks, results, and threads over graphs.
 #pragma once
 
-#include <ATen/ops/zeros.h>
+#include <ATen/ops/empty.h>
 
 #include <numeric>
 
@@ -17,9 +17,9 @@ inline void check_graph_shapes(const Tensor& edge_index, const Tensor& ptr) {
   check_shape("ptr", ptr, {kAny}, at::kLong);
 }
 
-// Zeros, so that kernels write only what a graph has.
+// Not yet cleared. Kernels write only what a graph has.
 inline Tensor allocate_encodings(const Tensor& ptr, c10::SymInt rows, Index columns) {
-  return at::zeros_symint({std::move(rows), columns}, ptr.options().dtype(at::kFloat));
+  return at::empty_symint({std::move(rows), columns}, ptr.options().dtype(at::kFloat));
 }
 
 inline Matrix<float> encodings_view(const Tensor& encodings) {

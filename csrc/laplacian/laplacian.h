@@ -5,6 +5,7 @@
 
 #include "common/matrix.h"
 #include "graph/batch.h"
+#include "graph/small_graphs.h"
 
 namespace pyhybrid {
 
@@ -17,6 +18,21 @@ struct LaplacianEigenvectors {
 template <Isa>
 struct LaplacianEncodings {
   static void run(const GraphBatch& batch, Index graph, Matrix<float> node, Matrix<float> edge);
+};
+
+inline constexpr int kMaxGpuLaplacianNodes = 64;  // the matrix has to fit in shared memory
+
+// These two take all graphs at once.
+template <>
+struct LaplacianEigenvectors<Isa::gpu> {
+  PYHYBRID_GPU_ENTRY static void run(Queue& queue, const SmallGraphs& graphs, Matrix<float> values,
+                                     Matrix<float> vectors);
+};
+
+template <>
+struct LaplacianEncodings<Isa::gpu> {
+  PYHYBRID_GPU_ENTRY static void run(Queue& queue, const SmallGraphs& graphs, Matrix<float> node,
+                                     Matrix<float> edge);
 };
 
 }  // namespace pyhybrid

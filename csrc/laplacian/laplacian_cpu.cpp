@@ -40,7 +40,8 @@ class Spectrum {
 
   // The modes from `first` on that share its eigenvalue.
   std::vector<Mode> eigenspace(int first) const {
-    return {modes_.begin() + first, modes_.begin() + eigenspace_end(values_, first)};
+    const int end = eigenspace_end(values_.data(), values_.size(), first);
+    return {modes_.begin() + first, modes_.begin() + end};
   }
 
  private:

@@ -1,52 +1,65 @@
-#include "graph/input.h"
+#include "graph/encode.h"
 #include "laplacian/laplacian.h"
 
 namespace pyhybrid {
 namespace {
 
-using TensorPair = std::tuple<Tensor, Tensor>;
+template <template <Isa> class Kernel>
+struct Laplacian {
+  static constexpr bool kVectors =
+      std::is_same_v<Kernel<Isa::gpu>, LaplacianEigenvectors<Isa::gpu>>;
+  static constexpr const char* name = kVectors ? "laplacian_eigenvectors" : "laplacian_encodings";
+  static constexpr int kMaxGpuNodes = kMaxGpuLaplacianNodes;
 
-void check_arguments(const Tensor& edge_index, const Tensor& ptr, Index k) {
-  check_graph_shapes(edge_index, ptr);
-  TORCH_CHECK_VALUE(k >= 0, "k must not be negative, but is ", k);
+  Index k;
+
+  TensorPair results(const Tensor& edge_index, const Tensor& ptr, c10::SymInt nodes) const {
+    check_graph_shapes(edge_index, ptr);
+    TORCH_CHECK_VALUE(k >= 0, "k must not be negative, but is ", k);
+    return {allocate_encodings(ptr, kVectors ? ptr.sym_size(0) - 1 : nodes, k),
+            allocate_encodings(ptr, kVectors ? nodes : edge_index.sym_size(1), k)};
+  }
+
+  static void on_cpu(const GraphInput& input, Matrix<float> first, Matrix<float> second) {
+    input.run<Kernel>(first, second);
+  }
+  static void on_gpu(Queue& queue, const SmallGraphs& graphs, Matrix<float> first,
+                     Matrix<float> second) {
+    Kernel<Isa::gpu>::run(queue, graphs, first, second);
+  }
+
+  // More than a GPU finds at once. Even, so that none of the ring's pairs of vectors is cut in two.
+  static Laplacian example() { return {10}; }
+  static Tensor comparable(const Tensor& second) {
+    return kVectors ? second.view({-1, 5, 2}).square().sum(2) : second;
+  }
+};
+
+template <class Operator>
+TensorPair laplacian(const Tensor& edge_index, const Tensor& ptr, Index k, Index nodes) {
+  return encode(Operator{k}, edge_index, ptr, nodes);
 }
 
-TensorPair eigenvector_results(const Tensor& edge_index, const Tensor& ptr, Index k,
-                               c10::SymInt nodes) {
-  check_arguments(edge_index, ptr, k);
-  return {allocate_encodings(ptr, ptr.sym_size(0) - 1, k),
-          allocate_encodings(ptr, std::move(nodes), k)};
+template <class Operator>
+TensorPair results(const Tensor& edge_index, const Tensor& ptr, Index k, c10::SymInt nodes) {
+  return Operator{k}.results(edge_index, ptr, std::move(nodes));
 }
 
-TensorPair encoding_results(const Tensor& edge_index, const Tensor& ptr, Index k,
-                            c10::SymInt nodes) {
-  check_arguments(edge_index, ptr, k);
-  return {allocate_encodings(ptr, std::move(nodes), k),
-          allocate_encodings(ptr, edge_index.sym_size(1), k)};
-}
-
-template <template <Isa> class Kernel, auto results>
-TensorPair laplacian_cpu(const Tensor& edge_index, const Tensor& ptr, Index k, Index nodes) {
-  const GraphInput input(edge_index, ptr, nodes);
-  const auto [first, second] = results(edge_index, ptr, k, nodes);
-  input.run<Kernel>(encodings_view(first), encodings_view(second));
-  return {first, second};
-}
-
-template <template <Isa> class Kernel, auto results>
-void define(torch::Library& library, const std::string& name) {
-  const char* signature =
+template <class Operator>
+void define(torch::Library& library) {
+  const std::string signature =
       "(Tensor edge_index, Tensor ptr, int k, SymInt nodes) -> (Tensor, Tensor)";
-  library.def((name + signature).c_str());
-  library.impl(name.c_str(), c10::kCPU, &laplacian_cpu<Kernel, results>);
-  library.impl(name.c_str(), c10::kMeta, results);
+  library.def((Operator::name + signature).c_str());
+  for (const auto device : {c10::kCPU, c10::kCUDA})
+    library.impl(Operator::name, device, &laplacian<Operator>);
+  library.impl(Operator::name, c10::kMeta, &results<Operator>);
 }
 
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(pyhybrid, library) {
-  define<LaplacianEigenvectors, eigenvector_results>(library, "laplacian_eigenvectors");
-  define<LaplacianEncodings, encoding_results>(library, "laplacian_encodings");
+  define<Laplacian<LaplacianEigenvectors>>(library);
+  define<Laplacian<LaplacianEncodings>>(library);
 }
 
 }  // namespace pyhybrid

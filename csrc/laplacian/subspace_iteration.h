@@ -162,7 +162,7 @@ inline std::optional<Modes> sparse_modes(const Component& graph, ModeRequest req
   for (Subspace subspace(graph); fits(); width *= 2) {
     subspace.widen(width);
     for (int round = 0; round < kRoundsPerWidth; ++round) {
-      const int wanted = request.taken_from(subspace.values());
+      const int wanted = request.taken_from(subspace.values().data(), subspace.values().size());
       if (wanted + kSpareVectors > width) break;
       if (round > 0 && subspace.converged(wanted)) return subspace.lowest(wanted);
       if (budget < 0) return std::nullopt;

@@ -5,13 +5,13 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <stdexcept>
 #include <vector>
 
 #include "common/matrix.h"
 #include "graph/vectors.h"
+#include "laplacian/formulas.h"
 
 namespace pyhybrid {
 inline namespace PYHYBRID_ISA {
@@ -64,8 +64,6 @@ class SymmetricEigen {
   }
 
  private:
-  static constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
-
   // I - scale u u^T, where u is what lies left of the diagonal in this row of the matrix.
   struct Reflection {
     int row;
@@ -78,18 +76,14 @@ class SymmetricEigen {
     int index;
   };
 
-  // Finds the reflection that clears a row left of its subdiagonal, and returns its scale. That is
-  // zero if only rounding error is there, which makes stars and cliques cheap.
+  // Finds the reflection that clears a row left of its subdiagonal, and returns its scale.
   double reflect_row(int row) {
     double* u = matrix_[row];
-    const double rest = dot(u, u, row - 1), last = u[row - 1], noise = kEpsilon * size_;
-    off_diagonal_[row - 1] = last;
-    if (rest <= noise * noise) return 0;
-    const double length = std::copysign(std::sqrt(rest + last * last), last);
-    off_diagonal_[row - 1] = -length;
-    u[row - 1] += length;
-    reflections_.push_back({row, 1 / (length * u[row - 1])});
-    return reflections_.back().scale;
+    const auto [coupling, last, scale] = householder(dot(u, u, row - 1), u[row - 1], size_);
+    off_diagonal_[row - 1] = coupling;
+    u[row - 1] = last;
+    if (scale != 0) reflections_.push_back({row, scale});
+    return scale;
   }
 
   // Works up from the last row. A reflection changes the rows above by -(v w^T + w v^T), and that

@@ -1,28 +1,18 @@
 // Measures of local density: common neighbours and core numbers.
 #pragma once
 
-#include <cmath>
-
 #include "graph/components.h"
+#include "topology/formulas.h"
 
 namespace pyhybrid {
 inline namespace PYHYBRID_ISA {
-
-struct CommonNeighbours {
-  double count = 0, adamic_adar = 0;
-
-  void operator+=(const CommonNeighbours& other) {
-    count += other.count;
-    adamic_adar += other.adamic_adar;
-  }
-};
 
 // Of the two ends of each link.
 inline std::vector<CommonNeighbours> common_neighbours(const Component& graph) {
   std::vector<CommonNeighbours> terms(graph.size()), marked(graph.size());
   std::vector<CommonNeighbours> common(graph.links.size());
   for (int node = 0; node < graph.size(); ++node) {
-    if (graph.degree(node) > 1) terms[node] = {1, 1 / std::log(graph.degree(node))};
+    terms[node] = CommonNeighbours::one_of_degree(graph.degree(node));
   }
   for (size_t link = 0; link < common.size();) {
     const int low = graph.links[link].low;

@@ -1,21 +1,33 @@
-#include "graph/input.h"
+#include "graph/encode.h"
 #include "topology/topology.h"
 
 namespace pyhybrid {
 namespace {
 
-std::tuple<Tensor, Tensor> topology_results(const Tensor& edge_index, const Tensor& ptr,
-                                            c10::SymInt nodes) {
-  check_graph_shapes(edge_index, ptr);
-  return {allocate_encodings(ptr, std::move(nodes), kNodeColumns),
-          allocate_encodings(ptr, edge_index.sym_size(1), kEdgeColumns)};
-}
+struct Topology {
+  static constexpr const char* name = "topological_encodings";
+  static constexpr int kMaxGpuNodes = kMaxGpuTopologyNodes;
 
-std::tuple<Tensor, Tensor> topology_cpu(const Tensor& edge_index, const Tensor& ptr, Index nodes) {
-  const GraphInput input(edge_index, ptr, nodes);
-  const auto [node, edge] = topology_results(edge_index, ptr, nodes);
-  input.run<TopologicalEncodings>(encodings_view(node), encodings_view(edge));
-  return {node, edge};
+  static TensorPair results(const Tensor& edge_index, const Tensor& ptr, c10::SymInt nodes) {
+    check_graph_shapes(edge_index, ptr);
+    return {allocate_encodings(ptr, std::move(nodes), kNodeColumns),
+            allocate_encodings(ptr, edge_index.sym_size(1), kEdgeColumns)};
+  }
+
+  static void on_cpu(const GraphInput& input, Matrix<float> node, Matrix<float> edge) {
+    input.run<TopologicalEncodings>(node, edge);
+  }
+  static void on_gpu(Queue& queue, const SmallGraphs& graphs, Matrix<float> node,
+                     Matrix<float> edge) {
+    TopologicalEncodings<Isa::gpu>::run(queue, graphs, node, edge);
+  }
+
+  static Topology example() { return {}; }
+  static Tensor comparable(const Tensor& edge) { return edge; }
+};
+
+TensorPair topology(const Tensor& edge_index, const Tensor& ptr, Index nodes) {
+  return encode(Topology{}, edge_index, ptr, nodes);
 }
 
 }  // namespace
@@ -23,8 +35,8 @@ std::tuple<Tensor, Tensor> topology_cpu(const Tensor& edge_index, const Tensor& 
 TORCH_LIBRARY_FRAGMENT(pyhybrid, library) {
   library.def(
       "topological_encodings(Tensor edge_index, Tensor ptr, SymInt nodes) -> (Tensor, Tensor)");
-  library.impl("topological_encodings", c10::kCPU, TORCH_FN(topology_cpu));
-  library.impl("topological_encodings", c10::kMeta, TORCH_FN(topology_results));
+  for (const auto device : {c10::kCPU, c10::kCUDA}) library.impl(Topology::name, device, &topology);
+  library.impl(Topology::name, c10::kMeta, &Topology::results);
 }
 
 }  // namespace pyhybrid

@@ -9,14 +9,10 @@
 
 #include "graph/components.h"
 #include "graph/vectors.h"
+#include "topology/formulas.h"
 
 namespace pyhybrid {
 inline namespace PYHYBRID_ISA {
-
-struct Distances {
-  double sum = 0, inverse_sum = 0;
-  int largest = 0;
-};
 
 struct PathTotals {
   std::vector<Distances> distances;  // from each node to all others

@@ -3,6 +3,7 @@
 
 #include "common/matrix.h"
 #include "graph/batch.h"
+#include "graph/small_graphs.h"
 
 namespace pyhybrid {
 
@@ -25,6 +26,15 @@ enum EdgeColumn { kEdgeBetweenness, kJaccard, kAdamicAdar, kPreferentialAttachme
 template <Isa>
 struct TopologicalEncodings {
   static void run(const GraphBatch& batch, Index graph, Matrix<float> node, Matrix<float> edge);
+};
+
+inline constexpr int kMaxGpuTopologyNodes = 256;  // the threads of a block
+
+// All graphs at once.
+template <>
+struct TopologicalEncodings<Isa::gpu> {
+  PYHYBRID_GPU_ENTRY static void run(Queue& queue, const SmallGraphs& graphs, Matrix<float> node,
+                                     Matrix<float> edge);
 };
 
 }  // namespace pyhybrid

@@ -7,11 +7,6 @@
 namespace pyhybrid {
 namespace {
 
-// Zero where a graph is too small for the measure, as in networkx.
-double ratio(double numerator, double denominator) {
-  return denominator > 0 ? numerator / denominator : 0;
-}
-
 void write_path_measures(const Component& component, double graph_size, Matrix<float> node,
                          Matrix<float> edge) {
   const auto [distances, link_pairs] = shortest_paths(component);
@@ -23,14 +18,10 @@ void write_path_measures(const Component& component, double graph_size, Matrix<f
     ordered_pairs[component.links[link].high] += link_pairs[link];
   }
   for (int index = 0; index < component.size(); ++index) {
-    float* values = node[component.rows[index]];
-    values[kCloseness] = ratio(others * others, distances[index].sum * (graph_size - 1));
-    values[kBetweenness] =
-        ratio(std::max(ordered_pairs[index], 0.0), (graph_size - 1) * (graph_size - 2));
-    values[kHarmonicCentrality] = distances[index].inverse_sum;
-    values[kEccentricity] = distances[index].largest;
+    write_path_columns(node[component.rows[index]], distances[index],
+                       std::max(ordered_pairs[index], 0.0), component.size(), graph_size);
   }
-  const double per_pair = ratio(2, graph_size * (graph_size - 1));
+  const double per_pair = betweenness_per_pair(graph_size);
   for (const auto [row, link] : component.listed) {
     edge[row][kEdgeBetweenness] = link_pairs[link] * per_pair;
   }
@@ -45,18 +36,13 @@ void write_local_measures(const Component& component, Matrix<float> node, Matrix
     linked_neighbour_pairs[component.links[link].high] += common[link].count;
   }
   for (int index = 0; index < component.size(); ++index) {
-    float* values = node[component.rows[index]];
-    const double degree = component.degree(index);
-    values[kDegree] = degree;
-    values[kClustering] = ratio(linked_neighbour_pairs[index], degree * (degree - 1));
-    values[kCoreNumber] = cores[index];
+    write_local_node_columns(node[component.rows[index]], component.degree(index),
+                             linked_neighbour_pairs[index], cores[index]);
   }
   for (const auto [row, link] : component.listed) {
-    const double low_degree = component.degree(component.links[link].low);
-    const double high_degree = component.degree(component.links[link].high);
-    edge[row][kJaccard] = common[link].count / (low_degree + high_degree - common[link].count);
-    edge[row][kAdamicAdar] = common[link].adamic_adar;
-    edge[row][kPreferentialAttachment] = low_degree * high_degree;
+    const auto [low, high] = component.links[link];
+    write_local_edge_columns(edge[row], component.degree(low), component.degree(high),
+                             common[link]);
   }
 }
 
@@ -77,7 +63,7 @@ void TopologicalEncodings<isa>::run(const GraphBatch& batch, Index graph, Matrix
   const SimpleGraph simple(batch, graph);
   double graph_visits = 0;
   for (const Component& component : simple.components()) {
-    graph_visits += total_walk_visits(component);
+    graph_visits += total_walk_visits(component.size());
   }
   for (const Component& component : simple.components()) {
     write_path_measures(component, simple.size(), node, edge);

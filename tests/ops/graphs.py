@@ -1,17 +1,21 @@
 """Graphs on which the encodings are tested."""
 
 import itertools
+from collections.abc import Iterable
 
 import networkx as nx
 import numpy as np
+import pytest
 import torch
 from hypothesis import strategies as st
-from rdkit import Chem
 from torch import Tensor
 
 
-def molecule(smiles: str) -> nx.Graph:
-    return nx.Graph(Chem.GetAdjacencyMatrix(Chem.MolFromSmiles(smiles)))
+def molecule(atoms: int, *chains: list[int]) -> nx.Graph:
+    graph = nx.empty_graph(atoms)
+    for chain in chains:
+        nx.add_path(graph, chain)
+    return graph
 
 
 def radius_graph(size: int, radius: float) -> nx.Graph:
@@ -22,26 +26,51 @@ def lattice(*sides: int, periodic: bool = False) -> nx.Graph:
     return nx.convert_node_labels_to_integers(nx.grid_graph(sides, periodic=periodic))
 
 
+TOLUENE = molecule(7, [*range(7), 1])
+DRUG = molecule(
+    29,
+    [*range(10)],
+    [8, *range(10, 18)],
+    [18, 16, *range(19, 24)],
+    [19, 24, 22],
+    [15, 25, 26, 12],
+    [2, 28, 27, 5],
+    [10, 27],
+)
+
+# None has more than the 64 nodes of a GPU's eigensolver, so that a batch of all stays on the GPU.
 GRAPHS = {
     "no node": nx.Graph(),
-    "methane": molecule("C"),
-    "ethane": molecule("CC"),
-    "propane": molecule("CCC"),
-    "lone ions": molecule("[Na+].[Cl-]"),
-    "sodium acetate": molecule("CC(=O)[O-].[Na+]"),
-    "benzene": molecule("c1ccccc1"),
-    "cubane": molecule("C12C3C4C1C5C2C3C45"),
-    "two toluenes": molecule("Cc1ccccc1.Cc1ccccc1"),
-    "drug": molecule("COc1ccc2ccc(O)c(CN3CCN(S(=O)(=O)c4ccn(C)c4)CC3)c2c1"),
+    "methane": molecule(1),
+    "ethane": nx.path_graph(2),
+    "propane": nx.path_graph(3),
+    "lone ions": molecule(2),
+    "sodium acetate": molecule(5, [0, 1, 2], [1, 3]),
+    "benzene": nx.cycle_graph(6),
+    "cubane": nx.cubical_graph(),
+    "two toluenes": nx.disjoint_union(TOLUENE, TOLUENE),
+    "drug": DRUG,
     "clique": nx.complete_graph(19),
     "near clique": radius_graph(24, 0.95),
     "star": nx.star_graph(30),
     "binary tree": nx.balanced_tree(2, 5),
     "far twin cliques": nx.barbell_graph(6, 40),
     "lattice": lattice(7, 7),
-    "cloud": radius_graph(70, 0.4),
-    "scattered cloud": radius_graph(70, 0.17),
+    "cloud": radius_graph(64, 0.4),
+    "scattered cloud": radius_graph(64, 0.17),
 }
+
+
+def emulating(names: Iterable[str], *chosen: str) -> list:
+    """Test parameters, of which the chosen also run under the GPU emulator."""
+    return [pytest.param(name, marks=[pytest.mark.emulated] * (name in chosen)) for name in names]
+
+
+def run_on(device: torch.device, operator, edge_index: Tensor, ptr: Tensor, *arguments):
+    """The operator's two results on a device, brought back to the CPU."""
+    results = operator(edge_index.to(device), ptr.to(device), *arguments)
+    assert all(result.device.type == device.type for result in results)
+    return tuple(result.cpu() for result in results)
 
 
 def collate(graphs: list[nx.Graph]) -> tuple[Tensor, Tensor]:

@@ -5,9 +5,11 @@
 // lanes that disagree about a barrier raise an error. Timing and memory order are not modelled.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <utility>
 
 namespace pyhybrid::emulator {
 
@@ -23,6 +25,13 @@ void* shared_memory();
 void sync_block();
 void fail(const char* cause);
 std::uint64_t exchange_bits(std::uint64_t bits, int distance, int group);
+
+inline int count_bits(unsigned bits) { return std::popcount(bits); }
+inline int lowest_bit(unsigned bits) { return std::countr_zero(bits); }
+
+inline void atomic_or(unsigned* target, unsigned bits) { *target |= bits; }
+inline void atomic_max(int* target, int value) { *target = value > *target ? value : *target; }
+inline int atomic_swap(int* target, int value) { return std::exchange(*target, value); }
 
 template <class T>
 T exchange(T value, int distance, int group) {
