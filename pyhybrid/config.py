@@ -47,6 +47,16 @@ class InputConfig:
     extra: tuple[str, ...] = setting(
         (), "Columns, keys or per-atom arrays of numbers that the model takes as inputs."
     )
+    labels: str | None = setting(None, "A table of labels, joined to the records by name.")
+    join_column: str | None = setting(None, "That table's column of names, if it is not found.")
+    validation: str | None = setting(None, "A file, folder or archive to validate on.")
+    test: str | None = setting(None, "A file, folder or archive to test on.")
+    split: Literal["auto", "random", "scaffold"] = setting(
+        "auto", "`auto` takes the splits that the data give, and otherwise random ones."
+    )
+    coordinates: bool | None = setting(
+        None, "For data with both: true learns from the 3D structure, and false from the bonds."
+    )
 
 
 @dataclass(frozen=True)
@@ -84,6 +94,12 @@ class TrainingConfig:
         "Graphs per step, over all ranks together. By default 64, or for forces about 128 atoms.",
         ge=1,
     )
+    batch_nodes: int | None = setting(
+        None, "The most atoms or nodes per step, over all ranks; it lifts the default 64.", ge=1
+    )
+    batch_edges: int | None = setting(
+        None, "The same for edges, counted in both directions. A larger graph comes alone.", ge=1
+    )
     learning_rate: float | None = setting(
         None,
         "AdamW's peak rate. By default 0.002, or 0.0005 if all targets are binary.",
@@ -94,11 +110,14 @@ class TrainingConfig:
     loss: Literal["mae", "mse", "huber"] = setting("mae", "For standardised numeric targets.")
     gradient_clip: float = setting(1.0, "The largest gradient norm.", gt=0)
     patience: int = setting(30, "Stop after this many epochs with no better validation loss.", ge=1)
+    minutes: float | None = setting(
+        None, "Save and exit this long after the start; `--resume` continues.", gt=0
+    )
 
 
 @dataclass(frozen=True)
 class Config:
-    data: str | None = setting(None, "A SMILES table, an extended XYZ file or a store.")
+    data: str | None = setting(None, "A file, folder, archive, pattern or store.")
     targets: tuple[TargetConfig, ...] = setting((), "What to learn: names, or the entries below.")
     out: str | None = setting(None, "The run folder; by default a new one under `runs/`.")
     seed: int = setting(0, "Seeds the split, the weights and the batch order.", ge=0, lt=2**32)

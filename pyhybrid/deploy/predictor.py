@@ -15,9 +15,9 @@ from pyhybrid.checkpoint import BEST, read_checkpoint
 from pyhybrid.data import Block, Graphs
 from pyhybrid.data.blocks import BLOCK_RECORDS, build_block
 from pyhybrid.data.extras import add_extras
-from pyhybrid.data.items import records_of, set_attribute
+from pyhybrid.data.items import records_of
 from pyhybrid.data.labels import read_named
-from pyhybrid.data.objects import as_list, is_one_item
+from pyhybrid.data.objects import as_list, is_one_item, set_attribute
 from pyhybrid.deploy.domain import out_of_domain
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.nn import Model, Outputs, Target
@@ -70,7 +70,7 @@ class Predictor:
         of_atoms = profile.extras.get("atom_inputs", {})
         parts: dict[str, list[Any]] = {}
         for start in range(0, max(len(values), 1), BLOCK_RECORDS):
-            records = records_of(values[start : start + BLOCK_RECORDS], of_atoms)
+            records = records_of(values[start : start + BLOCK_RECORDS], of_atoms, profile.geometric)
             for name, entries in given.items():
                 for record, entry in zip(records, entries[start:], strict=False):
                     set_attribute(record, name, entry, name in of_atoms)

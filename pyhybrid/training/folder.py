@@ -1,20 +1,20 @@
 """Claims a run folder, so that no run is ever overwritten."""
 
 import contextlib
-import fcntl
 import itertools
-import os
+import re
 import shutil
 from pathlib import Path
 
 from pyhybrid.checkpoint import BEST, LAST
 from pyhybrid.config import Config
 from pyhybrid.errors import InputError
-from pyhybrid.files import PARTIAL
+from pyhybrid.files import PARTIAL, locked
 from pyhybrid.settings import build_config, read_settings, to_settings
 
 CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
-_MAY_CHANGE = ("data", "out", "training.epochs", "training.patience")
+_MAY_CHANGE = ("data", "out", "training.epochs", "training.patience", "training.minutes")
+_MAY_MOVE = tuple(f"input.{key}" for key in ("labels", "validation", "test"))
 
 
 def check_folder(folder: Path, resume: bool) -> None:
@@ -36,14 +36,15 @@ def check_folder(folder: Path, resume: bool) -> None:
 def check_same_settings(folder: Path, config: Config) -> None:
     saved = to_settings(build_config(read_settings(folder / CONFIG)))
     for key, value in to_settings(config).items():
-        if key not in _MAY_CHANGE and value != saved[key]:
+        if key not in _MAY_CHANGE + _MAY_MOVE and value != saved[key]:
             raise InputError(f"{folder} was started with {key} = {saved[key]}, not {value}")
 
 
 def new_folder(data: Path) -> Path:
     """runs/<data's name>-<first free number>."""
+    name = re.split(r"[.*?[]", data.name)[0] or "data"  # It may be a pattern.
     for number in itertools.count(1):
-        folder = Path("runs", f"{data.name.partition('.')[0]}-{number}")
+        folder = Path("runs", f"{name}-{number}")
         with contextlib.suppress(FileExistsError):
             folder.mkdir(parents=True)
             break
@@ -52,15 +53,10 @@ def new_folder(data: Path) -> Path:
 
 def claim(folder: Path, resume: bool, held: contextlib.ExitStack) -> None:
     """Keep other processes out of the folder until `held` closes."""
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    held.callback(os.close, descriptor)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        held.enter_context(locked(folder, wait=False))
     except BlockingIOError:
         raise InputError(f"another process is training in {folder}") from None
-    except OSError:  # some cluster file systems have no locks
-        pass
     check_folder(folder, resume)
     for leftover in folder.glob(f"{PARTIAL}*") if resume else ():
         shutil.rmtree(leftover)
