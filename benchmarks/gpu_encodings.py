@@ -23,7 +23,7 @@ def molecule_like(random: np.random.Generator) -> Tensor:
         anchor = random.choice(np.flatnonzero(adjacency[:made].sum(1) < 4)[-4:])
         count = min(random.choice([1, 5, 6], p=[0.75, 0.08, 0.17]), size - made)
         atoms = np.arange(made, made + count)
-        if count > 2:
+        if count > 1:
             adjacency[atoms, np.roll(atoms, 1)] = adjacency[np.roll(atoms, 1), atoms] = 1
         adjacency[anchor, made] = adjacency[made, anchor] = 1
         made += count
