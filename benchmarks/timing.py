@@ -1,18 +1,15 @@
 """Times rivals side by side, and prints their ratios."""
 
 import contextlib
-import ctypes
-import re
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import torch
 from threadpoolctl import threadpool_limits
 
-from pyhybrid.ops import release_memory
+from pyhybrid.tuning.memory import PeakMemory
 
 
 @dataclass(frozen=True)
@@ -65,14 +62,8 @@ def threads(count: int) -> Iterator[None]:
 
 
 def peak_memory(call: Callable[[], object]) -> float:
-    """The most bytes that a call adds to the process's resident memory. It needs Linux."""
+    """The most bytes that a call adds to the process's resident memory."""
 
-    def status(key: str) -> float:
-        return 1024 * int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
-    release_memory()
-    ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before = status("VmRSS")
+    peak = PeakMemory()
     call()
-    return status("VmHWM") - before
+    return peak.added()

@@ -8,13 +8,19 @@ if TYPE_CHECKING:
     from pyhybrid import nn, ops
     from pyhybrid.deploy.predictor import load
     from pyhybrid.training.fit import fit
+    from pyhybrid.tuning.calls import compare, tune
 
-__all__ = ["fit", "load", "nn", "ops"]
+__all__ = ["compare", "fit", "load", "nn", "ops", "tune"]
 
 # In a checkout this folder hides the installed one, which holds the compiled libraries.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-_FUNCTIONS = {"fit": "pyhybrid.training.fit", "load": "pyhybrid.deploy.predictor"}
+_FUNCTIONS = {
+    "fit": "pyhybrid.training.fit",
+    "load": "pyhybrid.deploy.predictor",
+    "tune": "pyhybrid.tuning.calls",
+    "compare": "pyhybrid.tuning.calls",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,7 @@ import sys
 
 from pyhybrid.errors import unknown_choice
 
-COMMANDS = ("train", "predict", "prepare", "export")
+COMMANDS = ("train", "predict", "prepare", "export", "search", "study")
 
 
 def main() -> int:

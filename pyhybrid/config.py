@@ -44,6 +44,7 @@ class InputConfig:
     cutoff: float = setting(5.0, "Atoms of a structure within this many Å are neighbours.", gt=0)
     validation_fraction: float = setting(0.1, "Used when there is no `split` column.", gt=0, lt=1)
     test_fraction: float = setting(0.1, "Used when there is no `split` column.", ge=0, lt=1)
+    split_seed: int | None = setting(None, "Seeds the split, in place of `seed`.", ge=0, lt=2**32)
     extra: tuple[str, ...] = setting(
         (), "Columns, keys or per-atom arrays of numbers that the model takes as inputs."
     )
@@ -97,11 +98,38 @@ class TrainingConfig:
 
 
 @dataclass(frozen=True)
+class SearchConfig:
+    """What `search` and `study` use; `train` ignores it."""
+
+    trials: int = setting(20, "Short trainings per scheme.", ge=0, le=100_000)
+    epochs: int | None = setting(None, "Of a trial; by default a tenth of `training.epochs`.", ge=1)
+    space: str | dict[str, Any] = setting(
+        "default", "What to search: `default`, `paper`, a YAML file, or such a mapping."
+    )
+    max_parameters: int | None = setting(None, "No larger model is trained.", ge=1)
+    minutes: float | None = setting(
+        None,
+        "Time for the trials, of which a study gives each scheme a quarter.",
+        gt=0,
+        allow_inf_nan=False,
+    )
+    prune: bool = setting(True, "Stop a trial that lags behind the median of the earlier ones.")
+    workers: int | None = setting(
+        None, "Trainings side by side, without MPI; by default one per GPU, or per core.", ge=1
+    )
+    seeds: int = setting(3, "Long trainings of each scheme's winner, in a study.", ge=1, le=1000)
+
+
+@dataclass(frozen=True)
 class Config:
     data: str | None = setting(None, "A SMILES table, an extended XYZ file or a store.")
     targets: tuple[TargetConfig, ...] = setting((), "What to learn: names, or the entries below.")
     out: str | None = setting(None, "The run folder; by default a new one under `runs/`.")
     seed: int = setting(0, "Seeds the split, the weights and the batch order.", ge=0, lt=2**32)
+    paper: str | None = setting(
+        None, "Take the paper's best model for this dataset and the scheme, as in `zinc`."
+    )
     input: InputConfig = field(default_factory=InputConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
     training: TrainingConfig = field(default_factory=TrainingConfig)
+    search: SearchConfig = field(default_factory=SearchConfig)

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 SAMPLE_PATH = Path(__file__).parent / "data" / "qm9_sample.extxyz.gz"
+SAMPLE_DATA = {"data": str(SAMPLE_PATH), "targets": "g298", "training.epochs": 20}
 SAMPLE_SETTINGS = {
-    "data": SAMPLE_PATH,
-    "targets": "g298",
+    **SAMPLE_DATA,
     "model.scheme": 4,
     "model.layers": 3,
     "model.hidden": 32,
-    "training.epochs": 20,
     "training.batch_size": 32,
 }

@@ -10,6 +10,7 @@ import yaml
 
 from pyhybrid.config import Config, TargetConfig
 from pyhybrid.errors import InputError, unknown_choice
+from pyhybrid.paper import best_model
 
 # Settings that have an option of their own, in the command and in `fit`.
 SHORTCUTS = {
@@ -92,11 +93,14 @@ def build_config(settings: Mapping[str, Any]) -> Config:
         section, _, name = key.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[name] = _normalise(key, value)
     try:
-        return pydantic.TypeAdapter(Config).validate_python(nested)
+        config = pydantic.TypeAdapter(Config).validate_python(nested)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
         raise InputError(f"{key}: {first['msg'].lower()} (got {first['input']!r})") from None
+    if config.paper is None:
+        return config
+    return build_config(best_model(config.paper, config.model.scheme) | {**settings, "paper": None})
 
 
 def to_settings(config: Config) -> dict[str, Any]:
@@ -104,9 +108,9 @@ def to_settings(config: Config) -> dict[str, Any]:
 
 
 def to_yaml(config: Config) -> str:
-    """Without `out`, so that the text can start another run."""
+    """What shapes a run. Without `out`, so that the text can start another."""
     values = dataclasses.asdict(config)
-    del values["out"]
+    del values["out"], values["paper"], values["search"]
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
 
 

@@ -37,7 +37,9 @@ def make_splits(
         splits = {split: np.flatnonzero(names == split) for split in SPLITS}
         fractions = {} if "validation" in given else {"validation": settings.validation_fraction}
 
-    pool = np.random.default_rng(seed).permutation(splits["train"])
+    pool = np.random.default_rng(
+        seed if settings.split_seed is None else settings.split_seed
+    ).permutation(splits["train"])
     available = len(pool)
     for split, fraction in fractions.items():
         size = max(1, round(fraction * available)) if fraction else 0

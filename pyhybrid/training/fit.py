@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyhybrid.config import Config
 from pyhybrid.errors import InputError
-from pyhybrid.sample import SAMPLE_SETTINGS
+from pyhybrid.sample import SAMPLE_DATA, SAMPLE_SETTINGS
 from pyhybrid.settings import build_config, flatten, read_settings
 from pyhybrid.training.folder import CONFIG, check_folder
 from pyhybrid.training.world import current_world
@@ -26,17 +26,23 @@ def fit(
     `training={"loss": "mse"}`. `data` is a path, or a list of `ase.Atoms`, PyG `Data`, networkx
     graphs or RDKit molecules that carry their labels.
     """
-    items = None
-    if not isinstance(settings.get("data"), str | os.PathLike | None):
-        items, settings["data"] = settings["data"], "items"
-        if not hasattr(items, "__iter__") and not hasattr(items, "__getitem__"):
-            raise InputError(f"data is a path or a list of graphs, not {type(items).__name__}")
+    items = take_items(settings)
     world = current_world()
     with world.stop_together():
         settled = world.on_first(lambda: _settle(config, settings, resume))
         from pyhybrid.training.run import train
 
         return train(settled, resume, items)
+
+
+def take_items(settings: dict[str, Any]) -> Any:
+    """If the data are no path, return them, and leave a name in their place."""
+    if isinstance(settings.get("data"), str | os.PathLike | None):
+        return None
+    items, settings["data"] = settings["data"], "items"
+    if not hasattr(items, "__iter__") and not hasattr(items, "__getitem__"):
+        raise InputError(f"data is a path or a list of graphs, not {type(items).__name__}")
+    return items
 
 
 def _settle(
@@ -56,4 +62,5 @@ def _settle(
         raise InputError(f"{path} names no data; pass --data")
     if resume:
         raise InputError(f"{config.out} holds no run to resume")
-    return build_config(SAMPLE_SETTINGS | {k: v for k, v in settings.items() if k != "data"})
+    sample = SAMPLE_DATA if settings.get("paper") else SAMPLE_SETTINGS
+    return build_config(sample | {k: v for k, v in settings.items() if k != "data"})

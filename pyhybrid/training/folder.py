@@ -36,7 +36,7 @@ def check_folder(folder: Path, resume: bool) -> None:
 def check_same_settings(folder: Path, config: Config) -> None:
     saved = to_settings(build_config(read_settings(folder / CONFIG)))
     for key, value in to_settings(config).items():
-        if key not in _MAY_CHANGE and value != saved[key]:
+        if not key.startswith("search.") and key not in _MAY_CHANGE and value != saved[key]:
             raise InputError(f"{folder} was started with {key} = {saved[key]}, not {value}")
 
 

@@ -7,6 +7,7 @@ and so ends with the weights of a run that had those epochs from the start.
 
 import math
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -73,8 +74,15 @@ class Loop:
         self.history, self.best = list(state["history"]), state["best"]
         log.info(f"Resuming after epoch {len(self.history)}")
 
-    def run(self) -> None:
+    def run(self, after_epoch: Callable[[], None] = lambda: None) -> None:
         world = self.trainer.world
+        for _ in self.epochs():
+            world.on_first(self._save)
+            after_epoch()
+        world.on_first(self._save_best)  # in case a kill fell between the last epoch's two saves
+
+    def epochs(self) -> Iterator[dict[str, float]]:
+        """Train without saving, and yield each epoch's row of the history."""
         while len(self.history) < self.config.epochs:
             if self.history and len(self.history) - self.best_epoch >= self.config.patience:
                 log.info(f"Stopping early: no gain since epoch {self.best_epoch}")
@@ -82,8 +90,7 @@ class Loop:
             if len(self.history) == self.cool_down_start:
                 self.before_cool_down = self._state()
             self._epoch(len(self.history))
-            world.on_first(self._save)
-        world.on_first(self._save_best)  # in case a kill fell between the last epoch's two saves
+            yield self.history[-1]
 
     def _epoch(self, epoch: int) -> None:
         started, trainer = time.perf_counter(), self.trainer

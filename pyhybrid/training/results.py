@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
     trainer = loop.trainer
     trainer.model.load_state_dict(loop.best["weights"])
-    outcomes = {split: _outcomes(trainer, dataset, split) for split in ("validation", "test")}
+    outcomes = {split: predict_split(trainer, dataset, split) for split in ("validation", "test")}
 
     def write() -> dict[str, Any]:
         metrics: dict[str, Any] = {"parameters": trainer.model.parameter_count()}
@@ -62,7 +62,7 @@ def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
     return metrics
 
 
-def _outcomes(trainer: Trainer, dataset: Dataset, split: str) -> list[Outcome]:
+def predict_split(trainer: Trainer, dataset: Dataset, split: str) -> list[Outcome]:
     indices, profile = dataset.splits[split], trainer.model.profile
     if not len(indices):
         return []

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from pyhybrid.checkpoint import LAST
-from pyhybrid.config import Config, InputConfig
+from pyhybrid.config import Config, InputConfig, ModelConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset, write_table
 from pyhybrid.data.blocks import Source
 from pyhybrid.data.items import Items, records_of
@@ -53,17 +53,38 @@ def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> R
     cores = world.own_cores()
     if world.size > 1 and "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(cores)
-    with silenced(not world.first), torch.random.fork_rng([]), contextlib.ExitStack() as held:
-        source = Path(str(config.data))
-        store, targets = world.on_first(lambda: _prepare(config, items))
-        encoders = functools.partial(graph_encoders, config.model)
-        dataset = load_dataset(store, targets, encoders, config.input, config.seed)
-        _check_against(config, dataset, source)
-        graphs = dataset.graphs
-        resolved = resolve_model(
-            config.model, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
-        )
-        config = _resolve(config, dataset, source if items is None else store, resolved.conv)
+    with silenced(not world.first):
+        store, targets = world.on_first(lambda: prepare(config, items))
+        dataset = load(config, store, targets)
+        return train_on(dataset, config, resume, None if items is None else store)
+
+
+def load(config: Config, store: Path, targets: Wanted) -> Dataset:
+    encoders = functools.partial(graph_encoders, config.model)
+    dataset = load_dataset(store, targets, encoders, config.input, config.seed)
+    _check_against(config, dataset, Path(str(config.data)))
+    return dataset
+
+
+def resolve_for(dataset: Dataset, config: ModelConfig) -> ModelConfig:
+    graphs = dataset.graphs
+    return resolve_model(
+        config, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
+    )
+
+
+def train_on(
+    dataset: Dataset,
+    config: Config,
+    resume: bool,
+    store: Path | None = None,
+    after_epoch: Callable[[], None] = lambda: None,
+) -> Run:
+    """`store` stands in the saved config for data that came from no file."""
+    world, source, graphs = current_world(), Path(str(config.data)), dataset.graphs
+    with torch.random.fork_rng([]), contextlib.ExitStack() as held:
+        resolved = resolve_for(dataset, config.model)
+        config = _resolve(config, dataset, store or source, resolved.conv)
         profile = world.on_first(lambda: measure_profile(dataset, resolved, config.targets))
         torch.manual_seed(config.seed)
         model = Model(resolved, profile)
@@ -76,11 +97,11 @@ def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> R
             world.on_first(lambda: check_same_settings(folder, config))
             loop.resume()
         world.on_first(lambda: _write_inputs(folder, config, dataset))
-        loop.run()
+        loop.run(after_epoch)
         return Run(folder, config, write_results(loop, dataset))
 
 
-def _prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]:
+def prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]:
     """The store and the targets. What is wrong whatever the data are is reported first."""
     resolve_model(config.model, geometric=True, periodic=False)
     check_kinds(config.targets)

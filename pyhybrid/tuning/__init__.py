@@ -1,0 +1,1 @@
+"""Hyperparameter search, and the study that compares the four schemes."""

@@ -1,0 +1,84 @@
+"""What a worker can be asked to do. Each job is a call of one of these functions."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from pyhybrid.checkpoint import BEST, read_checkpoint
+from pyhybrid.config import Config
+from pyhybrid.nn import Model
+from pyhybrid.training.loop import Loop
+from pyhybrid.training.results import Outcome, predict_split
+from pyhybrid.training.run import Run, train_on
+from pyhybrid.training.trainer import Trainer
+from pyhybrid.training.world import World
+from pyhybrid.tuning.costs import TrainingMeter, prediction_speeds
+from pyhybrid.tuning.scores import Score, score
+from pyhybrid.tuning.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A long training, as a study needs it."""
+
+    run: Run
+    costs: dict[str, Any]
+    on_gpu: bool
+    validation: Score | None
+    test: Score | None
+    outcomes: list[Outcome]  # On the test set.
+    sizes: np.ndarray  # Of the test graphs.
+
+
+def run_trial(
+    bench: Workbench, config: Config, bars: Mapping[int, float], seconds: float
+) -> dict[str, Any]:
+    """Fields of a `Trial`. It saves nothing, and never touches the test set."""
+    deadline, dataset = time.monotonic() + seconds, bench.dataset(config)
+    trainer = Trainer(bench.model(config), dataset.graphs, config, World())
+    loop, losses, status = Loop(trainer, dataset, config, Path()), [], "complete"
+    for row in loop.epochs():
+        if not np.isfinite(row["validation_loss"]):
+            return {"status": "failed", "error": "the validation loss is not finite"}
+        losses.append(row["validation_loss"])
+        if min(losses) > bars.get(len(losses), np.inf):
+            status = "pruned"
+        elif time.monotonic() > deadline and len(losses) < config.training.epochs:
+            status = "out of time"
+        if status != "complete":
+            break
+    return {"status": status, "losses": losses, "seconds": sum(r["seconds"] for r in loop.history)}
+
+
+def retrain(bench: Workbench, config: Config) -> Run:
+    """An ordinary run, continued if it has begun."""
+    return train_on(bench.dataset(config), config, resume=True)
+
+
+def assess(bench: Workbench, config: Config) -> Assessment:
+    dataset, folder = bench.dataset(config), Path(str(config.out))
+    # The first step of a process loads libraries, which would count against this run.
+    warming = Trainer(bench.model(config), dataset.graphs, config, World())
+    warming.step(dataset.splits["train"][:2], learning_rate=0.0)
+    meter = TrainingMeter(folder)
+    run = train_on(dataset, config, resume=True, after_epoch=meter.after_epoch)
+
+    best = Model.from_dict(read_checkpoint(folder / BEST)["model"])
+    trainer = Trainer(best, dataset.graphs, config, World())
+    weights = {target.name: target.weight for target in run.config.targets}
+    splits = ("validation", "test")
+    outcomes = [predict_split(trainer, dataset, split) for split in splits]
+    sizes = [dataset.graphs.node_counts[dataset.splits[split]] for split in splits]
+    validation, test = (score(*pair, weights) for pair in zip(outcomes, sizes, strict=True))
+    costs = {
+        "training_seconds": run.metrics["training_seconds"],
+        **meter.totals,
+        **prediction_speeds(trainer, dataset.splits["validation"]),
+    }
+    on_gpu = torch.cuda.is_available()
+    return Assessment(run, costs, on_gpu, validation, test, outcomes[1], sizes[1])

@@ -1,0 +1,36 @@
+"""Keeps the workers busy."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from pyhybrid.tuning.workbench import Workbench
+from pyhybrid.tuning.workers import POLL_SECONDS, Job, Worker
+
+
+class Task(NamedTuple):
+    function: str  # In `jobs`.
+    arguments: tuple[Any, ...]
+    done: Callable[[Any, str], None]  # Gets the result, or None and the cause of the failure.
+
+
+class Pool:
+    def __init__(self, workers: Sequence[Worker], bench: Workbench) -> None:
+        self.workers, self.bench = workers, bench
+
+    def run(self, next_task: Callable[[], Task | None]) -> None:
+        """Until none is running and there is no next one."""
+        running: dict[Worker, Task] = {}
+        while True:
+            for worker in self.workers:
+                if worker not in running:
+                    if (task := next_task()) is None:
+                        break
+                    worker.send(Job(self.bench.store, self.bench.targets, *task[:2]))
+                    running[worker] = task
+            if not running:
+                return
+            while not (replies := {w: reply for w in running if (reply := w.poll())}):
+                time.sleep(POLL_SECONDS)
+            for worker, reply in replies.items():
+                running.pop(worker).done(*reply)

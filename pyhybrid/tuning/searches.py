@@ -1,0 +1,173 @@
+"""The trials of one or of all four schemes, within their budgets."""
+
+import dataclasses
+import itertools
+import math
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from pyhybrid.errors import InputError
+from pyhybrid.log import log, silenced
+from pyhybrid.settings import to_settings
+from pyhybrid.training.loop import batch_size, peak_rate
+from pyhybrid.training.run import resolve_for
+from pyhybrid.tuning.plan import Plan
+from pyhybrid.tuning.pool import Pool, Task
+from pyhybrid.tuning.proposals import Proposer
+from pyhybrid.tuning.space import Choice, Point
+from pyhybrid.tuning.trials import (
+    TABLE,
+    Trial,
+    best_trial,
+    pruning_bars,
+    read_trials,
+    save_trial,
+    write_trial_table,
+)
+
+_FEWEST_RANDOM, _MOST_RANDOM = 3, 12
+_FEWEST_TO_EXCHANGE = 6
+
+
+class Search:
+    """That of one scheme."""
+
+    def __init__(self, plan: Plan, scheme: int, pool: Pool, folder: Path) -> None:
+        self.plan, self.scheme, self.pool, self.folder = plan, scheme, pool, folder
+        self.trials = {t.number: t for t in read_trials(folder) if t.scheme == scheme}
+        self.started: dict[int, float] = {}  # of the running trials
+        self.exhausted = False
+        # The data of any scheme will do here, so those that are loaded.
+        config, dataset = (
+            plan.config_for(scheme, {}),
+            pool.bench.dataset(plan.config_for(plan.schemes[0], {})),
+        )
+        self.space = plan.space(scheme, dataset.graphs.geometric, dataset.differentiated)
+        if isinstance(convs := self.space.get("model.conv"), Choice):
+            for conv in convs.values:
+                resolve_for(dataset, dataclasses.replace(config.model, conv=conv, heads=1))
+        self.defaults = to_settings(config) | {
+            "model.conv": resolve_for(dataset, dataclasses.replace(config.model, heads=1)).conv,
+            "training.batch_size": batch_size(config, dataset),
+            "training.learning_rate": peak_rate(config, dataset),
+        }
+        random_trials = min(max(_FEWEST_RANDOM, plan.search.trials // 3), _MOST_RANDOM)
+        self.proposer = Proposer(
+            self.space, config.seed, random_trials, self._count, plan.search.max_parameters
+        )
+
+    def next_trial(self, last: int, suggestions: Sequence[Point]) -> Task | None:
+        """Numbered up to `last`, and within those trials' share of the time."""
+        number = next(n for n in itertools.count(1) if n not in self.trials)
+        if number > last or self.exhausted or not self.space:
+            return None
+        if (seconds := self._seconds_left(last)) <= 0:
+            return None
+        began, earlier = time.monotonic(), [self.trials[n] for n in sorted(self.trials)]
+        point = self.proposer.propose(number, earlier, [self.defaults, *suggestions])
+        if point is None:
+            log.info(f"Scheme {self.scheme}: the space holds no other model to try")
+            self.exhausted = True
+            return None
+        self.trials[number] = Trial(self.scheme, number, point, self._count(point))
+        self.started[number] = began
+        epochs = self.plan.trial_epochs
+        config = self.plan.config_for(self.scheme, point, epochs=epochs)
+        bars = pruning_bars(earlier, epochs) if self.plan.search.prune else {}
+        return Task("run_trial", (config, bars, seconds), lambda *r: self._record(number, *r))
+
+    def winner(self) -> Point:
+        if not self.trials:
+            self.proposer.within_budget({})
+            return {}
+        if best := best_trial(list(self.trials.values())):
+            log.info(f"Scheme {self.scheme}: trial {best.number} wins, with {in_words(best.point)}")
+            return best.point
+        cause = self.trials[min(self.trials)].error
+        raise InputError(
+            f"all trials of scheme {self.scheme} failed (see {TABLE}); the first: {cause}"
+        )
+
+    def _count(self, point: Point) -> int:
+        with silenced(True), torch.random.fork_rng([]):
+            return self.pool.bench.model(self.plan.config_for(self.scheme, point)).parameter_count()
+
+    def _charge(self, number: int) -> float:
+        return (time.monotonic() - self.started[number]) / len(self.pool.workers)
+
+    def _seconds_left(self, last: int) -> float:
+        search = self.plan.search
+        if search.minutes is None:
+            return math.inf
+        budget = 60 * search.minutes / len(self.plan.schemes) * last / search.trials
+        return (
+            budget
+            - sum(t.charged for t in self.trials.values())
+            - sum(map(self._charge, self.started))
+        )
+
+    def _record(self, number: int, result: Mapping[str, Any] | None, error: str) -> None:
+        fields = result or {"status": "failed", "error": error}
+        trial = dataclasses.replace(self.trials[number], charged=self._charge(number), **fields)
+        self.trials[number] = trial
+        del self.started[number]
+        save_trial(self.folder, trial)
+        outcome = (
+            f"failed: {trial.error}" if trial.loss is None else f"validation loss {trial.loss:.4f}"
+        )
+        if trial.status in ("pruned", "out of time"):
+            outcome += f", {trial.status} at epoch {len(trial.losses)}"
+        log.info(
+            f"Scheme {self.scheme}, trial {number}/{self.plan.search.trials} "
+            f"({in_words(trial.point)}): {outcome}"
+        )
+
+
+def run_searches(plan: Plan, pool: Pool, folder: Path) -> list[Search]:
+    """In a study, each scheme spends its last trials on the winners of the others. Else the luck
+    of one search in finding a good learning rate would pass for a merit of its scheme."""
+    searches = [Search(plan, scheme, pool, folder) for scheme in plan.schemes]
+    plan.save(folder)  # only now, so that a fault in the space leaves the folder free
+    for search in searches:
+        searched = "; ".join(f"{_short(key)} {values}" for key, values in search.space.items())
+        log.info(
+            f"Scheme {search.scheme}: "
+            + (f"searching {searched}" if searched else "all is set; nothing to search")
+        )
+    if kept := sum(len(search.trials) for search in searches):
+        log.info(f"Resuming with {kept} finished trials")
+    trials, tabled = plan.search.trials, -1
+    own = trials - (len(searches) - 1) * (trials >= _FEWEST_TO_EXCHANGE)
+
+    def next_trial(last: int, suggestions: Mapping[int, Sequence[Point]]) -> Task | None:
+        nonlocal tabled
+        finished = [t for s in searches for t in s.trials.values() if t.status != "running"]
+        if len(finished) != tabled:
+            write_trial_table(folder, finished)
+            tabled = len(finished)
+        tasks = (s.next_trial(last, suggestions.get(s.scheme, ())) for s in searches)
+        return next(filter(None, tasks), None)
+
+    pool.run(lambda: next_trial(own, {}))
+    winners = {
+        s.scheme: best_trial([t for t in s.trials.values() if t.number <= own]) for s in searches
+    }
+    borrowed = {
+        scheme: [mine.point | theirs.point for theirs in winners.values() if theirs]
+        for scheme, mine in winners.items()
+        if mine
+    }
+    pool.run(lambda: next_trial(trials, borrowed))
+    return searches
+
+
+def in_words(point: Point) -> str:
+    return ", ".join(f"{_short(key)} {value}" for key, value in point.items())
+
+
+def _short(key: str) -> str:
+    return key.partition(".")[2]

@@ -1,0 +1,149 @@
+"""Workers as the search sees them: a child process, or another rank, which has such a child.
+
+Training always happens in a child, so that a crash costs one trial and no rank.
+"""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from multiprocessing import Pipe
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from pyhybrid.training.world import World
+
+POLL_SECONDS = 0.01  # MPI's own waiting would keep a core busy
+# A child is no rank, and must not take itself for one.
+_LAUNCHERS = ("OMPI_", "PMI_", "PMIX_", "MPI_LOCAL", "SLURM_")
+
+
+class Job(NamedTuple):
+    """A call of a function in `jobs`, on the data of a store."""
+
+    store: Path
+    targets: Any
+    function: str
+    arguments: tuple[Any, ...]
+
+
+Reply = tuple[Any, str]  # The result, or the cause of a failure.
+
+
+class Worker(Protocol):
+    def send(self, job: Job) -> None: ...
+
+    def poll(self) -> Reply | None: ...
+
+
+class Child:
+    def __init__(self, slot: int, threads: int) -> None:
+        self.slot, self.threads = slot, threads
+        self._start()
+
+    def _start(self) -> None:
+        environment = {k: v for k, v in os.environ.items() if not k.startswith(_LAUNCHERS)} | {
+            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+            "OMP_NUM_THREADS": str(self.threads),
+        }
+        self.connection, theirs = Pipe()
+        self.errors = tempfile.TemporaryFile()  # noqa: SIM115
+        arguments = map(str, (theirs.fileno(), self.slot, self.threads))
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "pyhybrid.tuning.worker", *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=self.errors,
+                env=environment,
+                pass_fds=[theirs.fileno()],
+            )
+
+    def send(self, job: Job) -> None:
+        if self.process.poll() is not None:
+            self.close()
+            self._start()
+        with contextlib.suppress(ConnectionError):  # `poll` will tell
+            self.connection.send(job)
+
+    def poll(self) -> Reply | None:
+        try:
+            return self.connection.recv() if self.connection.poll() else None
+        except (EOFError, OSError):
+            status = self.process.wait()
+        if status == -signal.SIGKILL:
+            return None, "the process was killed, most likely for lack of memory"
+        self.errors.seek(0)
+        last_words = self.errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return None, f"the process crashed ({how}) {last_words}".strip()
+
+    def close(self) -> None:
+        with self.process, self.connection, self.errors:
+            self.process.kill()
+
+
+class Rank:
+    def __init__(self, comm: Any, rank: int) -> None:
+        self.comm, self.rank = comm, rank
+
+    def send(self, job: Job | None) -> None:
+        self.comm.send(job, self.rank)
+
+    def poll(self) -> Any:
+        return self.comm.recv(source=self.rank) if self.comm.iprobe(self.rank) else None
+
+
+@contextlib.contextmanager
+def start_children(world: World, wanted: int | None, most: int) -> Iterator[list[Child]]:
+    """One for each rank; or without MPI, as many as are `wanted`, and as have work."""
+    cores, slots = world.own_cores(), [0]
+    if world.size > 1:
+        slots = [world.gather(socket.gethostname())[: world.rank].count(socket.gethostname())]
+    else:
+        slots = list(range(min(most, wanted or _gpu_count() or cores)))
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    each = int(threads) if threads.isdigit() else max(1, cores // len(slots))
+    with contextlib.ExitStack() as stack:
+        yield [stack.enter_context(contextlib.closing(Child(slot, each))) for slot in slots]
+
+
+@contextlib.contextmanager
+def other_ranks(world: World) -> Iterator[list[Worker]]:
+    """On the first rank: the others, which `relay` until this ends."""
+    ranks = [Rank(world.comm, rank) for rank in range(1, world.size)]
+    try:
+        yield [*ranks]
+    finally:
+        for rank in ranks:
+            rank.send(None)
+
+
+def relay(world: World, child: Child) -> None:
+    """Pass the first rank's jobs to the child, and its replies back."""
+    busy, sending = False, None
+    while True:
+        if world.comm.iprobe(0):
+            if (job := world.comm.recv(source=0)) is None:
+                return
+            child.send(job)
+            busy = True
+        elif busy and (reply := child.poll()):
+            # Without waiting, since a first rank that has failed would never receive it.
+            busy, sending = False, world.comm.isend(reply, 0)
+        else:
+            sending = None if sending is None or sending.Test() else sending
+            time.sleep(POLL_SECONDS)
+
+
+def _gpu_count() -> int:
+    if not any(Path(device).exists() for device in ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")):
+        return 0  # spares the import, which the children can then do at the same time
+    import torch
+
+    return torch.cuda.device_count()
