@@ -103,7 +103,7 @@ class SearchConfig:
 
     trials: int = setting(20, "Short trainings per scheme.", ge=0, le=100_000)
     epochs: int | None = setting(None, "Of a trial; by default a tenth of `training.epochs`.", ge=1)
-    space: str | dict[str, Any] = setting(
+    space: str | dict[str, Any] = setting(  # noqa: RUF009
         "default", "What to search: `default`, `paper`, a YAML file, or such a mapping."
     )
     max_parameters: int | None = setting(None, "No larger model is trained.", ge=1)

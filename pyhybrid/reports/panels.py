@@ -19,7 +19,7 @@ def draw_parity(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.
     axes.plot(labels[::step].ravel(), predicted[::step].ravel(), ".", markersize=4, alpha=0.5)
     limits = (*axes.get_xlim(), *axes.get_ylim())
     span = min(limits), max(limits)
-    axes.plot(span, span, color="grey", linewidth=1, zorder=1)
+    axes.axline((span[0], span[0]), slope=1, color="grey", linewidth=1, zorder=1)
     axes.locator_params(nbins=5)
     axes.set(xlabel="label", ylabel="prediction", xlim=span, ylim=span, aspect="equal")
 

@@ -79,9 +79,7 @@ def _retrain(
                 plan, scheme, point, folder / f"scheme-{scheme}/seed-{seed}", seed
             )
             tasks.append(Task("assess", (config,), functools.partial(record, scheme, seed)))
-    log.info(
-        f"Training each winner {plan.search.seeds} times, for up to {plan.config.training.epochs} epochs"
-    )
+    log.info(f"Training the winners, {len(tasks)} runs in all")
     pool.run(lambda: tasks.pop() if tasks else None)  # attention first, as it takes longest
     return results
 

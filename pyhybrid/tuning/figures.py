@@ -31,15 +31,10 @@ def plot_effects(verdicts: Mapping[str, Verdict], figure_name: str) -> str:
     figure, panels = _figure(2, height=2.1, sharex=True)
     for axes, (name, verdict) in zip(panels, verdicts.items(), strict=True):
         for row, effect in enumerate(verdict.effects):
-            change = effect.percent
-            axes.errorbar(
-                change.estimate,
-                row,
-                xerr=change.margin if np.isfinite(change.margin) else None,
-                fmt="o" if row else "D",
-                color=_SIGN_COLOURS[change.sign],
-                capsize=4,
-            )
+            (estimate, low, high), colour = effect.percentages, _SIGN_COLOURS[effect.change.sign]
+            axes.plot(estimate, row, "o" if row else "D", color=colour)
+            if np.isfinite(high):
+                axes.plot((low, high), (row, row), "|-", markersize=8, color=colour)
         axes.axvline(0, color="black", linewidth=0.8)
         axes.set_yticks(range(len(verdict.effects)), [e.where for e in verdict.effects])
         axes.set(title=f"Adding {name}", ylim=(len(verdict.effects) - 0.5, -0.5))
@@ -67,7 +62,7 @@ def plot_predictions(paired: Paired, position: int) -> list[str]:
     """Of one target on the first seed, in the plots that suit its kind."""
     urls = []
     for draw in TASKS[paired[1][0].outcomes[position].target.kind].plots.values():
-        figure, panels = _figure(len(paired), height=2.9)
+        figure, panels = _figure(len(paired), height=3.2)
         for axes, (scheme, seeds) in zip(panels, paired.items(), strict=True):
             outcome = seeds[0].outcomes[position]
             axes.set_prop_cycle(color=[COLOURS[scheme]])
@@ -150,5 +145,5 @@ def _url(figure: Figure, legend_of: Axes | None = None) -> str:
         entries = legend_of.get_legend_handles_labels()
         figure.legend(*entries, loc="outside lower center", ncols=4, frameon=False)
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=150)
+    figure.savefig(buffer, format="png", dpi=150, bbox_inches="tight")
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()

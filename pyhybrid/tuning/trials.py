@@ -53,11 +53,13 @@ def read_trials(folder: Path) -> list[Trial]:
 def write_trial_table(folder: Path, trials: Sequence[Trial]) -> None:
     keys = list(dict.fromkeys(key for trial in trials for key in trial.point))
     header = ["scheme", "trial", "status", "validation_loss", *keys]
-    rows = (
-        [t.scheme, t.number, t.status, t.loss, *map(t.point.get, keys), t.parameters]
-        + [len(t.losses), round(t.seconds, 3), t.error]
-        for t in sorted(trials, key=lambda trial: (trial.scheme, trial.number))
-    )
+
+    def row(trial: Trial) -> list[object]:
+        outcome = trial.scheme, trial.number, trial.status, trial.loss
+        costs = trial.parameters, len(trial.losses), round(trial.seconds, 3)
+        return [*outcome, *map(trial.point.get, keys), *costs, trial.error]
+
+    rows = map(row, sorted(trials, key=lambda trial: (trial.scheme, trial.number)))
     write_table(folder / TABLE, [*header, "parameters", "epochs", "seconds", "error"], rows)
 
 

@@ -29,9 +29,10 @@ class Effect:
     baseline: float  # The error without the ingredient.
 
     @property
-    def percent(self) -> Difference:
-        scale = 100 / self.baseline if self.baseline else math.nan
-        return Difference(self.change.estimate * scale, self.change.margin * scale)
+    def percentages(self) -> tuple[float, float, float]:
+        """The change and its bounds, against the baseline. No error can fall by more than all."""
+        scale, change = 100 / self.baseline if self.baseline else math.nan, self.change
+        return change.estimate * scale, max(change.low * scale, -100), change.high * scale
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,12 @@ def _effect(where: str, scores: Scores, pairs: Sequence[tuple[int, int]]) -> Eff
 
 
 def _in_words(effect: Effect) -> str:
-    change, form, unit = (
-        (effect.percent, ".1f", "%") if effect.baseline else (effect.change, ".2g", "")
-    )
-    moves = f"{'falls' if change.estimate < 0 else 'rises'} by {abs(change.estimate):{form}}{unit}"
-    if not change.sign:
-        moves = f"differs by {change.estimate:+{form}}{unit}"
-    if math.isinf(effect.change.margin):
-        return moves
-    return f"{moves} (95% interval: {change.low:+{form}}{unit} to {change.high:+{form}}{unit})"
+    if not effect.baseline:
+        return f"goes from 0 to {effect.change.estimate:.2g}"
+    estimate, low, high = effect.percentages
+    if effect.change.sign:
+        low, high = sorted([abs(low), abs(high)])
+        moves = f"{'falls' if estimate < 0 else 'rises'} by {abs(estimate):.1f}%"
+        return f"{moves} (95% interval: {low:.1f}% to {high:.1f}%)"
+    interval = f" (95% interval: {low:+.1f}% to {high:+.1f}%)" * math.isfinite(high)
+    return f"differs by {estimate:+.1f}%{interval}"
