@@ -1,62 +1,80 @@
 """Data that come from Python, as records like those of a file."""
 
+import dataclasses
 import hashlib
+import itertools
 import pickle
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from pyhybrid.data.fields import Layout
-from pyhybrid.data.objects import Parts, as_array, take_apart
-from pyhybrid.data.plain_graphs import PlainGraph, layout_of
-from pyhybrid.data.records import NAME_KEYS, Record
-from pyhybrid.errors import InputError
+from pyhybrid.config import InputConfig
+from pyhybrid.data.given_splits import with_split
+from pyhybrid.data.objects import Parts, as_list, record_of, take_apart
+from pyhybrid.data.plain_graphs import PlainGraph
+from pyhybrid.data.records import Kind, Record
+from pyhybrid.data.sources import Source
+from pyhybrid.data.splits import SPLITS, split_of
+from pyhybrid.errors import InputError, unknown_choice
 
 
-@dataclass(frozen=True)
-class Items:
-    """Stands in for a file. They are structures, plain graphs with a layout, or else molecules."""
+class Items(Source):
+    """Stands in for a file. The first record that was read decides the kind."""
 
-    records: list[Record]
-    geometric: bool
-    layout: Layout | None
     name = "items"
 
-    @classmethod
-    def of(cls, records: list[Record]) -> "Items":
-        """The first record that was read decides their kind."""
-        items = [record.item for record in records if not record.error]
-        first = items[0] if items else None
-        layout = layout_of(items) if isinstance(first, PlainGraph) else None
-        return cls(records, hasattr(first, "positions"), layout)
+    def __init__(self, records: list[Record]) -> None:
+        self._records = records
 
-    def __str__(self) -> str:
-        return self.name
+    @classmethod
+    def of(cls, data: Any, settings: InputConfig) -> "Items":
+        """Of a list or a PyG dataset, or of a mapping from the names of splits to such."""
+        coordinates = False if "pos" in settings.extra else settings.coordinates
+        if not isinstance(data, dict):
+            return cls(records_of(as_list(data), coordinates=coordinates))
+        parts = {name: as_list(items) for name, items in data.items()}
+        if unknown := [str(name) for name in parts if not split_of(str(name))]:
+            raise unknown_choice("split", unknown[0], SPLITS)
+        records = records_of(itertools.chain(*parts.values()), coordinates=coordinates)
+        splits = (name for name, items in parts.items() for _ in items)
+        return cls([with_split(r, s, keep_own=False) for r, s in zip(records, splits, strict=True)])
+
+    @property
+    def kind(self) -> Kind:
+        first = next((record.item for record in self._records if not record.error), None)
+        if isinstance(first, PlainGraph):
+            return "graphs"
+        return "structures" if hasattr(first, "positions") else "molecules"
+
+    def records(self) -> Iterator[Record]:
+        # Copies, since labels and scaffolds are added to them.
+        return (dataclasses.replace(r, columns=dict(r.columns)) for r in self._records)
 
     def default_targets(self) -> list[str]:
         """PyG's `y`, if they have it."""
-        names = {name for record in self.records for name in (*record.columns, *record.arrays)}
+        names = {name for record in self._records for name in (*record.columns, *record.arrays)}
         return ["y"] if names & {"y", "y_0"} else []
 
     def checksum(self) -> str:
         digest = hashlib.sha256()
-        for record in self.records:
+        for record in self._records:
             digest.update(pickle.dumps(record))
         return digest.hexdigest()
 
 
-def records_of(values: Iterable[Any], per_node: Collection[str] | None = None) -> list[Record]:
+def records_of(
+    values: Iterable[Any], per_node: Collection[str] | None = None, coordinates: bool | None = None
+) -> list[Record]:
     """PyG does not say which attributes are of nodes: `per_node` does, or else their shapes."""
     taken: list[Parts | InputError] = []
     for value in values:
         try:
-            taken.append(take_apart(value))
+            taken.append(take_apart(value, coordinates))
         except InputError as error:
             taken.append(error)
     if per_node is None:
         per_node = _shaped_as_nodes([parts for parts in taken if isinstance(parts, Parts)])
     return [
-        _record(parts, per_node) if isinstance(parts, Parts) else Record(error=str(parts))
+        record_of(parts, per_node) if isinstance(parts, Parts) else Record(error=str(parts))
         for parts in taken
     ]
 
@@ -71,33 +89,3 @@ def _shaped_as_nodes(taken: Sequence[Parts]) -> set[str]:
             elif parts.nodes > 1:
                 likely.add(name)
     return likely - ruled_out
-
-
-def _record(parts: Parts, per_node: Collection[str]) -> Record:
-    record = Record(parts.item, parts.item if isinstance(parts.item, str) else "")
-    for name, value in parts.attributes.items():
-        if not str(name).startswith("edge_"):
-            set_attribute(record, str(name), value, parts.per_node.get(name, name in per_node))
-    record.name = next((record.columns[k] for k in NAME_KEYS if k in record.columns), record.name)
-    return record
-
-
-def set_attribute(record: Record, name: str, value: Any, per_node: bool) -> None:
-    """A graph's vector becomes `name_0`, `name_1` and so on, as does a `y` of several per node."""
-    values = as_array(value)
-    if values.dtype.kind not in "biuf":
-        if values.dtype.kind == "U" and values.size == 1 and not per_node:
-            record.columns[name] = values.item()
-    elif per_node:
-        if values.ndim and values.size:
-            values = values.reshape(len(values), -1).astype(float)
-            if name == "y" and values.shape[1] > 1:
-                record.arrays |= {f"y_{i}": column[:, None] for i, column in enumerate(values.T)}
-            else:
-                record.arrays[name] = values
-    else:
-        cells = list(map(repr, values.astype(float).ravel().tolist()))
-        if len(cells) == 1 or "stress" in name.lower():
-            record.columns[name] = " ".join(cells)
-        else:
-            record.columns |= {f"{name}_{i}": cell for i, cell in enumerate(cells)}

@@ -3,11 +3,14 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from pyhybrid.data.labels import LabelSummary
 from pyhybrid.errors import InputError
+from pyhybrid.files import flush
+from pyhybrid.ranks import World
 
 MANIFEST = "pyhybrid.json"
 FORMAT_VERSION = 1
@@ -15,7 +18,7 @@ FORMAT_VERSION = 1
 
 @dataclasses.dataclass(frozen=True)
 class Shard:
-    """What one process wrote: an ADIOS2 folder, at `path` within the store."""
+    """An ADIOS2 folder, at `path` within the store."""
 
     path: str
     blocks: int
@@ -29,6 +32,7 @@ class Manifest:
     periodic: bool
     labels: dict[str, LabelSummary]
     shards: list[Shard]
+    notes: list[str]  # What the source said of itself, for the summary.
 
 
 def is_store(path: Path) -> bool:
@@ -43,10 +47,10 @@ def checksum(path: Path) -> str:
 def write_manifest(store: Path, manifest: Manifest) -> None:
     content = {"version": FORMAT_VERSION, **dataclasses.asdict(manifest)}
     (store / MANIFEST).write_text(json.dumps(content, indent=1), encoding="utf-8")
+    flush(store / MANIFEST)
 
 
 def read_manifest(store: Path) -> Manifest:
-    """Read it and check the shards against it, since ADIOS2 may hang or crash on damaged files."""
     if not is_store(store):
         raise InputError(f"{store} is not a pyhybrid store: it has no {MANIFEST}")
     try:
@@ -56,22 +60,36 @@ def read_manifest(store: Path) -> Manifest:
                 f"{store} has format version {content['version']}, but this pyhybrid reads up to "
                 f"{FORMAT_VERSION}; upgrade pyhybrid"
             )
-        manifest = Manifest(
+        return Manifest(
             content["source"],
             content["settings"],
             content["periodic"],
             {name: LabelSummary(**summary) for name, summary in content["labels"].items()},
             [Shard(**shard) for shard in content["shards"]],
+            content.get("notes", []),
         )
-        for shard in manifest.shards:
-            for name, expected in shard.checksums.items():
-                if checksum(store / shard.path / name) != expected:
-                    raise ValueError(f"{name} has changed")
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(store, error) from None
+
+
+def check_store(store: Path, world: World) -> Manifest:
+    """Each rank checks a share of the shards."""
+    manifest = world.on_first(lambda: read_manifest(store))
+    world.on_all(lambda: check_shards(store, manifest.shards[world.rank :: world.size]))
     return manifest
+
+
+def check_shards(store: Path, shards: Iterable[Shard]) -> None:
+    """Before they are opened, since ADIOS2 may hang or crash on damaged files."""
+    try:
+        for shard in shards:
+            for name, expected in shard.checksums.items():
+                if checksum(store / shard.path / name) != expected:
+                    raise ValueError(f"{Path(shard.path, name)} has changed")
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise damaged(store, error) from None
 
 
 def damaged(store: Path, cause: Exception) -> InputError:

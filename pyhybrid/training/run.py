@@ -3,36 +3,37 @@
 import contextlib
 import dataclasses
 import functools
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
-from pyhybrid.checkpoint import LAST
+from pyhybrid.checkpoint import LAST, read_checkpoint
 from pyhybrid.config import Config, InputConfig, ModelConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset, write_table
-from pyhybrid.data.blocks import Source
+from pyhybrid.data.fingerprint import fingerprint
 from pyhybrid.data.items import Items, records_of
 from pyhybrid.data.kinds import check_kinds
+from pyhybrid.data.manifest import is_store
 from pyhybrid.data.objects import as_list
-from pyhybrid.data.readers import reader_for
+from pyhybrid.data.sources import open_source
 from pyhybrid.data.targets import Wanted
 from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 from pyhybrid.log import silenced
-from pyhybrid.nn import Model, graph_encoders, resolve_model
+from pyhybrid.nn import Model, Profile, graph_encoders, resolve_model
+from pyhybrid.ranks import World, current_world
+from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.settings import to_yaml
 from pyhybrid.training.description import describe
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
 from pyhybrid.training.loop import Loop, batch_size, peak_rate
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
+from pyhybrid.training.timer import Timer
 from pyhybrid.training.trainer import Trainer
-from pyhybrid.training.world import current_world
 
 
 @dataclass(frozen=True)
@@ -47,89 +48,97 @@ class Run:
         return str(self.path)
 
 
-def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> Run:
-    """`items` stand in for the file `config.data`."""
-    world = current_world()
-    cores = world.own_cores()
-    if world.size > 1 and "OMP_NUM_THREADS" not in os.environ:
-        torch.set_num_threads(cores)
-    with silenced(not world.first):
-        store, targets = world.on_first(lambda: prepare(config, items))
-        dataset = load(config, store, targets)
-        return train_on(dataset, config, resume, None if items is None else store)
-
-
-def load(config: Config, store: Path, targets: Wanted) -> Dataset:
-    encoders = functools.partial(graph_encoders, config.model)
-    dataset = load_dataset(store, targets, encoders, config.input, config.seed)
-    _check_against(config, dataset, Path(str(config.data)))
-    return dataset
-
-
-def resolve_for(dataset: Dataset, config: ModelConfig) -> ModelConfig:
-    graphs = dataset.graphs
-    return resolve_model(
-        config, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
-    )
-
-
-def train_on(
-    dataset: Dataset,
+def train(
     config: Config,
     resume: bool,
-    store: Path | None = None,
+    items: Iterable[Any] | None = None,
+    dataset: Dataset | None = None,
     after_epoch: Callable[[], None] = lambda: None,
 ) -> Run:
-    """`store` stands in the saved config for data that came from no file."""
-    world, source, graphs = current_world(), Path(str(config.data)), dataset.graphs
-    with torch.random.fork_rng([]), contextlib.ExitStack() as held:
+    """`items` stand in for the file `config.data`; a `dataset` is that file, already loaded."""
+    world, timer = current_world(), Timer(config.training.minutes)
+    world.share_cores()
+    with (
+        silenced(not world.first),
+        on_signal(),
+        torch.random.fork_rng([]),
+        contextlib.ExitStack() as held,
+    ):
+        source = Path(str(config.data))
+        if dataset is None:
+            dataset = load(config, *prepare(config, items, world), world)
         resolved = resolve_for(dataset, config.model)
-        config = _resolve(config, dataset, store or source, resolved.conv)
-        profile = world.on_first(lambda: measure_profile(dataset, resolved, config.targets))
+        config = resolve(config, dataset, source if items is None else dataset.store)
+        saved = world.on_first(lambda: _saved_run(config)) if resume else None
+        if saved:
+            identity, profile = saved["fingerprint"], Profile.from_dict(saved["model"]["profile"])
+            if fingerprint(dataset, world, like=identity) != identity:
+                raise InputError(f"the data have changed since {config.out} was started")
+        else:
+            identity = fingerprint(dataset, world)
+            profile = measure_profile(dataset, resolved, config.targets, world)
         torch.manual_seed(config.seed)
         model = Model(resolved, profile)
         describe(dataset, model)
 
         folder = Path(config.out or world.on_first(lambda: new_folder(source)))
         world.on_first(lambda: claim(folder, resume, held))
-        loop = Loop(Trainer(model, graphs, config, world), dataset, config, folder)
-        if resume and world.on_first((folder / LAST).exists):
-            world.on_first(lambda: check_same_settings(folder, config))
-            loop.resume()
+        loop = Loop(Trainer(model, config, world), dataset, config, folder, identity, timer)
+        if saved:
+            loop.resume(saved)
         world.on_first(lambda: _write_inputs(folder, config, dataset))
         loop.run(after_epoch)
         return Run(folder, config, write_results(loop, dataset))
 
 
-def prepare(config: Config, items: Iterable[Any] | None) -> tuple[Path, Wanted]:
+def prepare(config: Config, items: Iterable[Any] | None, world: World) -> tuple[Path, Wanted]:
     """The store and the targets. What is wrong whatever the data are is reported first."""
+    if items is not None and world.size > 1:  # Only the first rank's items count.
+        return world.on_first(lambda: prepare(config, items, World()))
     resolve_model(config.model, geometric=True, periodic=False)
     check_kinds(config.targets)
-    targets: Wanted = config.targets
-    source: Source = Path(str(config.data))
-    if items is not None:
-        source = Items.of(records_of(as_list(items)))
-    if isinstance(source, Items):
-        resolve_model(config.model, source.geometric, periodic=False)
-        targets = targets or source.default_targets()
-    elif not source.is_dir():
-        resolve_model(config.model, reader_for(source).geometric, periodic=False)
+    data = Path(str(config.data)) if items is None else Items(records_of(as_list(items)))
+    if isinstance(data, Path) and is_store(data):
+        return data, config.targets
+    source = open_source(data, config.input)
+    resolve_model(config.model, world.on_first(lambda: source.geometric), periodic=False)
+    targets: Wanted = config.targets or world.on_first(source.default_targets)
     encoders = functools.partial(graph_encoders, config.model)
-    return cached_store(source, config.input, encoders, targets), targets
+    return cached_store(source, config.input, encoders, targets, world), targets
+
+
+def load(config: Config, store: Path, targets: Wanted, world: World) -> Dataset:
+    encoders = functools.partial(graph_encoders, config.model)
+    dataset = load_dataset(store, targets, encoders, config.input, config.split_seed, world)
+    _check_against(config, dataset, Path(str(config.data)))
+    return dataset
+
+
+def resolve_for(dataset: Dataset, config: ModelConfig) -> ModelConfig:
+    graphs = dataset.sample
+    return resolve_model(
+        config, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
+    )
+
+
+def _saved_run(config: Config) -> dict[str, Any] | None:
+    folder = Path(str(config.out))
+    if not (folder / LAST).exists():
+        return None
+    check_same_settings(folder, config)
+    return read_checkpoint(folder / LAST)
 
 
 def _check_against(config: Config, dataset: Dataset, source: Path) -> None:
-    if dataset.graphs.geometric and config.input.cutoff not in (InputConfig.cutoff, dataset.cutoff):
+    if dataset.sample.geometric and config.input.cutoff not in (InputConfig.cutoff, dataset.cutoff):
         raise InputError(
             f"{source} has the cutoff {dataset.cutoff} Å; prepare it again for another"
         )
-    if all(
-        np.isnan(labels.values).all() for labels in dataset.labels_of(dataset.splits["validation"])
-    ):
+    if not dataset.validated:
         raise InputError(f"{source}: no graph of the validation set has a label")
 
 
-def _resolve(config: Config, dataset: Dataset, data: Path, conv: str | None) -> Config:
+def resolve(config: Config, dataset: Dataset, data: Path) -> Config:
     """With the choices that depend on the data made. What follows from the scheme stays open, so
     that the saved config also serves with another."""
     return dataclasses.replace(
@@ -137,7 +146,7 @@ def _resolve(config: Config, dataset: Dataset, data: Path, conv: str | None) -> 
         data=str(data.absolute()),
         targets=tuple(labels.config for labels in dataset.targets),
         input=dataclasses.replace(config.input, cutoff=dataset.cutoff),
-        model=dataclasses.replace(config.model, conv=conv),
+        model=dataclasses.replace(config.model, conv=resolve_for(dataset, config.model).conv),
         training=dataclasses.replace(
             config.training,
             batch_size=batch_size(config, dataset),

@@ -22,7 +22,7 @@ def ask(space: Space, known: Sequence[tuple[Point, float]], kappa: float, seed: 
     varied = {key: d for key, d in space.items() if isinstance(d, Interval) or len(d.values) > 1}
     problem = hpo.HpProblem()
     for key, dimension in varied.items():
-        problem.add_hyperparameter(dimension.values if _named(dimension) else (0.0, 1.0), key)
+        problem.add_hyperparameter(_names(dimension) or (0.0, 1.0), key)
     with tempfile.TemporaryDirectory() as logs:
         optimiser = hpo.CBO(
             problem,
@@ -37,18 +37,20 @@ def ask(space: Space, known: Sequence[tuple[Point, float]], kappa: float, seed: 
         optimiser.tell([(_encode(varied, p), -math.log(max(loss, 1e-12))) for p, loss in known])
         (asked,) = optimiser.ask(1)
     return {
-        key: str(asked[key]) if key in varied and _named(d) else d.at(float(asked.get(key, 0)))
+        key: str(asked[key]) if key in varied and _names(d) else d.at(float(asked.get(key, 0)))
         for key, d in space.items()
     }
 
 
 def _encode(space: Space, point: Point) -> dict[str, Any]:
-    return {key: point[key] if _named(d) else d.share_of(point[key]) for key, d in space.items()}
+    return {key: point[key] if _names(d) else d.share_of(point[key]) for key, d in space.items()}
 
 
-def _named(dimension: Choice | Interval) -> bool:
+def _names(dimension: Choice | Interval) -> list[str]:
     """Names have no order. All else is a share of the way from the least to the greatest value."""
-    return isinstance(dimension, Choice) and isinstance(dimension.values[0], str)
+    if isinstance(dimension, Choice) and isinstance(dimension.values[0], str):
+        return list(dimension.values)
+    return []
 
 
 def _import_deephyper() -> Any:

@@ -1,11 +1,15 @@
 """`tune` and `compare`: all that the `search` and `study` commands do."""
 
+import math
 import os
+import time
 from typing import TYPE_CHECKING, Any
 
+from pyhybrid.ranks import current_world
+from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.training.fit import take_items
-from pyhybrid.training.world import current_world
 from pyhybrid.tuning.plan import make_plan
+from pyhybrid.tuning.workers import start_children
 
 if TYPE_CHECKING:
     from pyhybrid.training.run import Run
@@ -36,18 +40,23 @@ def compare(
 def _call(
     command: str, config: str | os.PathLike[str] | None, resume: bool, settings: dict[str, Any]
 ) -> Any:
-    from pyhybrid.tuning.workers import start_children
-
     items, world = take_items(settings), current_world()
-    with world.stop_together():
+    with world.stop_together(), on_signal():
         plan = world.on_first(lambda: make_plan(command, config, settings, resume))
-        search = plan.search
+        search, deadline = (
+            plan.search,
+            time.monotonic() + 60 * (plan.config.training.minutes or math.inf),
+        )
         most = 4 * max(search.trials, search.seeds) if command == "study" else max(search.trials, 1)
         with start_children(world, search.workers, most) as children:
             # The children start up while this process imports torch and reads the data.
             from pyhybrid.tuning.comparison import run_study
-            from pyhybrid.tuning.session import conduct
-            from pyhybrid.tuning.winners import search_and_retrain
+            from pyhybrid.tuning.pool import Pool
+            from pyhybrid.tuning.session import conduct, open_bench
+            from pyhybrid.tuning.winners import find_winner, train_winner
 
-            work = run_study if command == "study" else search_and_retrain
-            return conduct(plan, items, world, children, work)
+            pool = Pool(children, open_bench(plan, items, world), deadline)
+            if command == "study":
+                return conduct(run_study, plan, pool, world, items is not None)
+            winner = conduct(find_winner, plan, pool, world, items is not None)
+        return train_winner(winner, pool.bench, world, deadline)

@@ -4,19 +4,21 @@ Processor time is recorded beside the clock's, since other work on the machine h
 """
 
 import contextlib
+import itertools
 import json
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
 from pyhybrid.files import write_atomically
-from pyhybrid.training.trainer import Trainer
+from pyhybrid.training.loop import Loop
 from pyhybrid.tuning.memory import PeakMemory
 
 COSTS = "costs.json"
-_MOST_TIMED_GRAPHS = 2000
+_MOST_TIMED_BATCHES = 8
 _PASSES = 5
 
 
@@ -25,7 +27,7 @@ class TrainingMeter:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / COSTS
-        self.totals = {"training_cpu_seconds": 0.0, "peak_memory_mb": None}
+        self.totals: dict[str, Any] = {"training_cpu_seconds": 0.0, "peak_memory_mb": None}
         if self.path.exists():
             self.totals = json.loads(self.path.read_bytes())
         self.memory = None
@@ -42,13 +44,15 @@ class TrainingMeter:
         write_atomically(self.path, json.dumps(self.totals) + "\n")
 
 
-def prediction_speeds(trainer: Trainer, indices: np.ndarray) -> dict[str, float]:
-    """Graphs per second in the best of a few passes, from graphs with their encodings at hand."""
-    indices = indices[:_MOST_TIMED_GRAPHS]
+def prediction_speeds(loop: Loop) -> dict[str, float]:
+    """Graphs per second in the best of a few passes, from batches that are at hand."""
+    with contextlib.closing(loop.feed.evaluation("validation")) as validation:
+        batches = list(itertools.islice(validation, _MOST_TIMED_BATCHES))
     passes = []
     for _ in range(_PASSES):
         started = np.array([time.perf_counter(), time.process_time()])
-        trainer.predict(indices)
+        loop.trainer.loss_on(batches)  # which also waits for a GPU
         passes.append([time.perf_counter(), time.process_time()] - started)
-    by_clock, by_processor = (len(indices) / np.min(passes, 0).clip(1e-6)).tolist()
+    graphs = sum(len(batch["ptr"]) - 1 for batch in batches)
+    by_clock, by_processor = (graphs / np.min(passes, 0).clip(1e-6)).tolist()
     return {"graphs_per_second": by_clock, "graphs_per_cpu_second": by_processor}

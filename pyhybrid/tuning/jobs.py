@@ -1,5 +1,6 @@
 """What a worker can be asked to do. Each job is a call of one of these functions."""
 
+import contextlib
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,12 +12,8 @@ import torch
 
 from pyhybrid.checkpoint import BEST, read_checkpoint
 from pyhybrid.config import Config
-from pyhybrid.nn import Model
-from pyhybrid.training.loop import Loop
-from pyhybrid.training.results import Outcome, predict_split
-from pyhybrid.training.run import Run, train_on
-from pyhybrid.training.trainer import Trainer
-from pyhybrid.training.world import World
+from pyhybrid.training.results import Outcome, outcomes_on
+from pyhybrid.training.run import Run, train
 from pyhybrid.tuning.costs import TrainingMeter, prediction_speeds
 from pyhybrid.tuning.scores import Score, score
 from pyhybrid.tuning.workbench import Workbench
@@ -39,9 +36,8 @@ def run_trial(
     bench: Workbench, config: Config, bars: Mapping[int, float], seconds: float
 ) -> dict[str, Any]:
     """Fields of a `Trial`. It saves nothing, and never touches the test set."""
-    deadline, dataset = time.monotonic() + seconds, bench.dataset(config)
-    trainer = Trainer(bench.model(config), dataset.graphs, config, World())
-    loop, losses, status = Loop(trainer, dataset, config, Path()), [], "complete"
+    deadline, loop = time.monotonic() + seconds, bench.loop(config)
+    losses, status = [], "complete"
     for row in loop.epochs():
         if not np.isfinite(row["validation_loss"]):
             return {"status": "failed", "error": "the validation loss is not finite"}
@@ -55,30 +51,25 @@ def run_trial(
     return {"status": status, "losses": losses, "seconds": sum(r["seconds"] for r in loop.history)}
 
 
-def retrain(bench: Workbench, config: Config) -> Run:
-    """An ordinary run, continued if it has begun."""
-    return train_on(bench.dataset(config), config, resume=True)
-
-
 def assess(bench: Workbench, config: Config) -> Assessment:
-    dataset, folder = bench.dataset(config), Path(str(config.out))
+    """An ordinary run, continued if it has begun."""
+    dataset, folder, loop = bench.dataset(config), Path(str(config.out)), bench.loop(config)
     # The first step of a process loads libraries, which would count against this run.
-    warming = Trainer(bench.model(config), dataset.graphs, config, World())
-    warming.step(dataset.splits["train"][:2], learning_rate=0.0)
+    with contextlib.closing(loop.feed.training(0)) as batches:
+        loop.trainer.step(next(batches), learning_rate=0.0)
     meter = TrainingMeter(folder)
-    run = train_on(dataset, config, resume=True, after_epoch=meter.after_epoch)
+    run = train(config, resume=True, dataset=dataset, after_epoch=meter.after_epoch)
 
-    best = Model.from_dict(read_checkpoint(folder / BEST)["model"])
-    trainer = Trainer(best, dataset.graphs, config, World())
+    loop.trainer.model.load_state_dict(read_checkpoint(folder / BEST)["model"]["weights"])
     weights = {target.name: target.weight for target in run.config.targets}
     splits = ("validation", "test")
-    outcomes = [predict_split(trainer, dataset, split) for split in splits]
-    sizes = [dataset.graphs.node_counts[dataset.splits[split]] for split in splits]
+    outcomes = [outcomes_on(loop, split) for split in splits]
+    sizes = [dataset.node_counts[dataset.splits[split]] for split in splits]
     validation, test = (score(*pair, weights) for pair in zip(outcomes, sizes, strict=True))
     costs = {
         "training_seconds": run.metrics["training_seconds"],
         **meter.totals,
-        **prediction_speeds(trainer, dataset.splits["validation"]),
+        **prediction_speeds(loop),
     }
     on_gpu = torch.cuda.is_available()
     return Assessment(run, costs, on_gpu, validation, test, outcomes[1], sizes[1])

@@ -1,5 +1,6 @@
 """What a search or a study is to do, settled and checked before torch is imported."""
 
+import functools
 import json
 import os
 from collections.abc import Mapping
@@ -28,7 +29,15 @@ SEARCH_SHORTCUTS = {
 STUDY_SHORTCUTS = {**SEARCH_SHORTCUTS, "seeds": "search.seeds"}
 SCHEMES = (1, 2, 3, 4)
 PLAN = "search.json"
-_MAY_CHANGE = ("data", "out", "search.trials", "search.minutes", "search.workers", "search.seeds")
+_MAY_CHANGE = (
+    "data",
+    "out",
+    "search.trials",
+    "search.minutes",
+    "search.workers",
+    "search.seeds",
+    "training.minutes",
+)
 _FEWEST_DEFAULT_EPOCHS = 3
 
 
@@ -38,7 +47,7 @@ class Plan:
     settings: dict[str, Any]  # Only those that the user gave, by dotted key.
     fingerprint: str | None = None  # Of the data, once work has begun.
 
-    @property
+    @functools.cached_property
     def config(self) -> Config:
         return build_config(self.settings)
 
@@ -57,10 +66,10 @@ class Plan:
 
     def config_for(self, scheme: int, point: Point, **more: Any) -> Config:
         """Whatever seed `more` gives the weights, the split stays the same."""
-        split_seed = self.settings.get("input.split_seed")
         fixed = {
             "model.scheme": scheme,
-            "input.split_seed": self.settings.get("seed", 0) if split_seed is None else split_seed,
+            "input.split_seed": self.config.split_seed,
+            "training.minutes": None,
         }
         return build_config(self.settings | fixed | point | flatten(more))
 

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from pyhybrid.errors import Paused
+from pyhybrid.log import log
 from pyhybrid.tuning.workbench import Workbench
 from pyhybrid.tuning.workers import POLL_SECONDS, Job, Worker
 
@@ -15,8 +17,8 @@ class Task(NamedTuple):
 
 
 class Pool:
-    def __init__(self, workers: Sequence[Worker], bench: Workbench) -> None:
-        self.workers, self.bench = workers, bench
+    def __init__(self, workers: Sequence[Worker], bench: Workbench, deadline: float) -> None:
+        self.workers, self.bench, self.deadline = workers, bench, deadline
 
     def run(self, next_task: Callable[[], Task | None]) -> None:
         """Until none is running and there is no next one."""
@@ -31,6 +33,9 @@ class Pool:
             if not running:
                 return
             while not (replies := {w: reply for w in running if (reply := w.poll())}):
+                if time.monotonic() > self.deadline:
+                    log.info("Paused after training.minutes; continue with --resume")
+                    raise Paused
                 time.sleep(POLL_SECONDS)
             for worker, reply in replies.items():
                 running.pop(worker).done(*reply)

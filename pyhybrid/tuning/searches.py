@@ -1,6 +1,7 @@
 """The trials of one or of all four schemes, within their budgets."""
 
 import dataclasses
+import functools
 import itertools
 import math
 import time
@@ -10,11 +11,11 @@ from typing import Any
 
 import torch
 
+from pyhybrid.config import ModelConfig
 from pyhybrid.errors import InputError
 from pyhybrid.log import log, silenced
 from pyhybrid.settings import to_settings
-from pyhybrid.training.loop import batch_size, peak_rate
-from pyhybrid.training.run import resolve_for
+from pyhybrid.training.run import resolve, resolve_for
 from pyhybrid.tuning.plan import Plan
 from pyhybrid.tuning.pool import Pool, Task
 from pyhybrid.tuning.proposals import Proposer
@@ -31,6 +32,7 @@ from pyhybrid.tuning.trials import (
 
 _FEWEST_RANDOM, _MOST_RANDOM = 3, 12
 _FEWEST_TO_EXCHANGE = 6
+_TIME_BEFORE_EXCHANGE = 0.75
 
 
 class Search:
@@ -41,31 +43,26 @@ class Search:
         self.trials = {t.number: t for t in read_trials(folder) if t.scheme == scheme}
         self.started: dict[int, float] = {}  # of the running trials
         self.exhausted = False
-        # The data of any scheme will do here, so those that are loaded.
-        config, dataset = (
-            plan.config_for(scheme, {}),
-            pool.bench.dataset(plan.config_for(plan.schemes[0], {})),
-        )
-        self.space = plan.space(scheme, dataset.graphs.geometric, dataset.differentiated)
+        # The first scheme's data are loaded already, and will do for all.
+        dataset = pool.bench.dataset(plan.config_for(plan.schemes[0], {}))
+        self.space = plan.space(scheme, dataset.sample.geometric, dataset.differentiated)
         if isinstance(convs := self.space.get("model.conv"), Choice):
             for conv in convs.values:
-                resolve_for(dataset, dataclasses.replace(config.model, conv=conv, heads=1))
-        self.defaults = to_settings(config) | {
-            "model.conv": resolve_for(dataset, dataclasses.replace(config.model, heads=1)).conv,
-            "training.batch_size": batch_size(config, dataset),
-            "training.learning_rate": peak_rate(config, dataset),
-        }
+                resolve_for(dataset, ModelConfig(conv=conv))
+        # One head divides any width; the heads that a trial gets are checked with the trial.
+        config = resolve(plan.config_for(scheme, {"model.heads": 1}), dataset, folder)
+        self.defaults = to_settings(config) | {"model.heads": plan.config.model.heads}
         random_trials = min(max(_FEWEST_RANDOM, plan.search.trials // 3), _MOST_RANDOM)
         self.proposer = Proposer(
             self.space, config.seed, random_trials, self._count, plan.search.max_parameters
         )
 
-    def next_trial(self, last: int, suggestions: Sequence[Point]) -> Task | None:
-        """Numbered up to `last`, and within those trials' share of the time."""
+    def next_trial(self, last: int, share: float, suggestions: Sequence[Point]) -> Task | None:
+        """Numbered up to `last`, and begun within this share of the time."""
         number = next(n for n in itertools.count(1) if n not in self.trials)
-        if number > last or self.exhausted or not self.space:
-            return None
-        if (seconds := self._seconds_left(last)) <= 0:
+        budget = 60 * (self.plan.search.minutes or math.inf) / len(self.plan.schemes)
+        spent = sum(t.charged for t in self.trials.values()) + sum(map(self._charge, self.started))
+        if number > last or spent >= share * budget or self.exhausted or not self.space:
             return None
         began, earlier = time.monotonic(), [self.trials[n] for n in sorted(self.trials)]
         point = self.proposer.propose(number, earlier, [self.defaults, *suggestions])
@@ -78,7 +75,9 @@ class Search:
         epochs = self.plan.trial_epochs
         config = self.plan.config_for(self.scheme, point, epochs=epochs)
         bars = pruning_bars(earlier, epochs) if self.plan.search.prune else {}
-        return Task("run_trial", (config, bars, seconds), lambda *r: self._record(number, *r))
+        return Task(
+            "run_trial", (config, bars, budget - spent), functools.partial(self._record, number)
+        )
 
     def winner(self) -> Point:
         if not self.trials:
@@ -98,17 +97,6 @@ class Search:
 
     def _charge(self, number: int) -> float:
         return (time.monotonic() - self.started[number]) / len(self.pool.workers)
-
-    def _seconds_left(self, last: int) -> float:
-        search = self.plan.search
-        if search.minutes is None:
-            return math.inf
-        budget = 60 * search.minutes / len(self.plan.schemes) * last / search.trials
-        return (
-            budget
-            - sum(t.charged for t in self.trials.values())
-            - sum(map(self._charge, self.started))
-        )
 
     def _record(self, number: int, result: Mapping[str, Any] | None, error: str) -> None:
         fields = result or {"status": "failed", "error": error}
@@ -131,37 +119,33 @@ def run_searches(plan: Plan, pool: Pool, folder: Path) -> list[Search]:
     """In a study, each scheme spends its last trials on the winners of the others. Else the luck
     of one search in finding a good learning rate would pass for a merit of its scheme."""
     searches = [Search(plan, scheme, pool, folder) for scheme in plan.schemes]
-    plan.save(folder)  # only now, so that a fault in the space leaves the folder free
     for search in searches:
         searched = "; ".join(f"{_short(key)} {values}" for key, values in search.space.items())
-        log.info(
-            f"Scheme {search.scheme}: "
-            + (f"searching {searched}" if searched else "all is set; nothing to search")
-        )
+        log.info(f"Scheme {search.scheme} searches {searched or 'nothing: all of it is set'}")
     if kept := sum(len(search.trials) for search in searches):
         log.info(f"Resuming with {kept} finished trials")
-    trials, tabled = plan.search.trials, -1
-    own = trials - (len(searches) - 1) * (trials >= _FEWEST_TO_EXCHANGE)
 
-    def next_trial(last: int, suggestions: Mapping[int, Sequence[Point]]) -> Task | None:
-        nonlocal tabled
-        finished = [t for s in searches for t in s.trials.values() if t.status != "running"]
-        if len(finished) != tabled:
-            write_trial_table(folder, finished)
-            tabled = len(finished)
-        tasks = (s.next_trial(last, suggestions.get(s.scheme, ())) for s in searches)
-        return next(filter(None, tasks), None)
+    def run(last: int, share: float, suggestions: Mapping[int, Sequence[Point]]) -> None:
+        def next_trial() -> Task | None:
+            finished = [t for s in searches for t in s.trials.values() if t.status != "running"]
+            if finished:
+                write_trial_table(folder, finished)
+            tasks = (s.next_trial(last, share, suggestions.get(s.scheme, ())) for s in searches)
+            return next(filter(None, tasks), None)
 
-    pool.run(lambda: next_trial(own, {}))
-    winners = {
-        s.scheme: best_trial([t for t in s.trials.values() if t.number <= own]) for s in searches
-    }
-    borrowed = {
-        scheme: [mine.point | theirs.point for theirs in winners.values() if theirs]
-        for scheme, mine in winners.items()
-        if mine
-    }
-    pool.run(lambda: next_trial(trials, borrowed))
+        pool.run(next_trial)
+
+    plan.save(folder)  # only now, so that a fault in the space leaves the folder free
+    trials, borrowed = plan.search.trials, {}
+    if len(searches) > 1 and trials >= _FEWEST_TO_EXCHANGE:
+        own = trials - (len(searches) - 1)
+        run(own, _TIME_BEFORE_EXCHANGE, {})
+        best = (best_trial([t for t in s.trials.values() if t.number <= own]) for s in searches)
+        winners = {trial.scheme: trial.point for trial in best if trial}
+        borrowed = {
+            s: [mine | theirs for theirs in winners.values()] for s, mine in winners.items()
+        }
+    run(trials, 1.0, borrowed)
     return searches
 
 

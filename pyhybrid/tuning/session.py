@@ -3,53 +3,53 @@
 import contextlib
 import dataclasses
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pyhybrid.data.fingerprint import fingerprint
 from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL
 from pyhybrid.log import log, silenced
+from pyhybrid.ranks import World
 from pyhybrid.training.folder import claim, new_folder
 from pyhybrid.training.run import prepare
-from pyhybrid.training.world import World
 from pyhybrid.tuning.plan import Plan
 from pyhybrid.tuning.pool import Pool
 from pyhybrid.tuning.trials import TRIALS
 from pyhybrid.tuning.workbench import Workbench
-from pyhybrid.tuning.workers import Child, other_ranks, relay
+from pyhybrid.tuning.workers import other_ranks, relay
 
 T = TypeVar("T")
 
 
-def conduct(
-    plan: Plan,
-    items: Any,
-    world: World,
-    children: Sequence[Child],
-    work: Callable[[Plan, Pool, Path], T],
-) -> T:
-    """The first rank does `work`, for which all ranks train. All get its result."""
+def open_bench(plan: Plan, items: Any, world: World) -> Workbench:
+    """The last scheme's store has the encodings of all, so one serves every trial."""
     with silenced(not world.first):
-        # The last scheme's store has the encodings of all.
-        richest = plan.config_for(plan.schemes[-1], {})
-        bench = Workbench(*world.on_first(lambda: prepare(richest, items)))
+        return Workbench(*prepare(plan.config_for(plan.schemes[-1], {}), items, world))
+
+
+def conduct(
+    work: Callable[[Plan, Pool, Path], T], plan: Plan, own: Pool, world: World, of_items: bool
+) -> T:
+    """The first rank does `work`, with the workers of all ranks. All get its result."""
 
     def lead() -> T:
         with other_ranks(world) as ranks, contextlib.ExitStack() as held:
-            pool = Pool([*children, *ranks], bench)
-            opened, folder = _open(plan, pool, items is not None, held)
+            pool = Pool([*own.workers, *ranks], own.bench, own.deadline)
+            opened, folder = _open(plan, pool, of_items, held)
             return work(opened, pool, folder)
 
     if not world.first:
-        relay(world, children[0])
+        relay(world, own.workers[0])
     return world.on_first(lead)
 
 
 def _open(plan: Plan, pool: Pool, of_items: bool, held: contextlib.ExitStack) -> tuple[Plan, Path]:
     config, source = plan.config_for(plan.schemes[0], {}), Path(plan.settings["data"])
     dataset = pool.bench.dataset(config)
-    if plan.fingerprint not in (None, dataset.fingerprint):
+    identity = fingerprint(dataset, World())
+    if plan.fingerprint not in (None, identity):
         raise InputError(f"the data have changed since {config.out} was started")
     if plan.command == "study" and not len(dataset.splits["test"]):
         raise InputError(f"{source} has no test set, which a study needs for its verdict")
@@ -67,6 +67,4 @@ def _open(plan: Plan, pool: Pool, of_items: bool, held: contextlib.ExitStack) ->
     for leftover in folder.glob(f"{PARTIAL}*"):
         shutil.rmtree(leftover)
     data = {"data": str((pool.bench.store if of_items else source).absolute())}
-    return dataclasses.replace(
-        plan, settings=plan.settings | data, fingerprint=dataset.fingerprint
-    ), folder
+    return dataclasses.replace(plan, settings=plan.settings | data, fingerprint=identity), folder

@@ -15,6 +15,7 @@ _NOT_SEARCHABLE = {
     "training.epochs",
     "training.patience",
     "training.loss",
+    "training.minutes",
 }
 _BY_SCHEME = tuple(f"scheme {number}" for number in range(1, 5))
 

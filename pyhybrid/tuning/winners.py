@@ -1,43 +1,42 @@
-"""The long trainings that follow the trials."""
+"""The winner of a search, and its long training."""
 
 import itertools
+import math
+import time
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from pyhybrid.checkpoint import BEST, LAST
 from pyhybrid.config import Config
-from pyhybrid.errors import InputError
 from pyhybrid.log import log
-from pyhybrid.reports.summary import log_test_figures
+from pyhybrid.ranks import World
 from pyhybrid.settings import build_config, read_settings, to_settings
 from pyhybrid.tasks import TASKS
 from pyhybrid.training.folder import CONFIG, HISTORY, METRICS
-from pyhybrid.training.run import Run
+from pyhybrid.training.run import Run, load, train
 from pyhybrid.tuning.costs import COSTS
 from pyhybrid.tuning.plan import Plan
-from pyhybrid.tuning.pool import Pool, Task
+from pyhybrid.tuning.pool import Pool
 from pyhybrid.tuning.searches import run_searches
 from pyhybrid.tuning.space import Point
+from pyhybrid.tuning.workbench import Workbench
 
 _SUPERSEDED = "superseded"
 _PLOTS = {"learning_curve", *(name for task in TASKS.values() for name in task.plots)}
 _FILES_OF_A_RUN = {CONFIG, BEST, LAST, HISTORY, METRICS, COSTS, *(f"{name}.png" for name in _PLOTS)}
 
 
-def search_and_retrain(plan: Plan, pool: Pool, folder: Path) -> Run:
+def find_winner(plan: Plan, pool: Pool, folder: Path) -> Config:
     """The folder of a search is also the run folder of its winner."""
     (search,) = run_searches(plan, pool, folder)
-    config = winner_config(plan, search.scheme, search.winner(), folder, plan.config.seed)
-    log.info(f"Training it for up to {config.training.epochs} epochs; history.csv follows along")
-    replies: list[Any] = []
-    tasks = iter([Task("retrain", (config,), lambda *reply: replies.extend(reply))])
-    pool.run(lambda: next(tasks, None))
-    run, error = replies
-    if error:
-        raise InputError(f"the long training failed: {error}")
-    log_test_figures(run.metrics["test"], run.metrics.get("test_mean"))
-    log.info(f"The run is in {folder}")
-    return run
+    return winner_config(plan, search.scheme, search.winner(), folder, plan.config.seed)
+
+
+def train_winner(config: Config, bench: Workbench, world: World, deadline: float) -> Run:
+    """An ordinary run, on all ranks and cores, continued if it has begun."""
+    if math.isfinite(minutes := (deadline - time.monotonic()) / 60):
+        config = replace(config, training=replace(config.training, minutes=max(minutes, 0.01)))
+    return train(config, resume=True, dataset=load(config, bench.store, bench.targets, world))
 
 
 def winner_config(plan: Plan, scheme: int, point: Point, folder: Path, seed: int) -> Config:

@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from pyhybrid.errors import InputError
+from pyhybrid.ranks.pausing import SIGNALS
 
 
 def serve(connection: Connection, slot: int, threads: int) -> None:
@@ -46,7 +47,8 @@ def _end_with_parent() -> None:
 
 def main() -> None:
     descriptor, slot, threads = map(int, sys.argv[1:])
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in (signal.SIGINT, *SIGNALS):  # else a pause would be recorded as a failed trial
+        signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with contextlib.suppress(OSError):  # when memory runs out, Linux is to kill this process first
         Path("/proc/self/oom_score_adj").write_text("1000")

@@ -6,7 +6,6 @@ Training always happens in a child, so that a crash costs one trial and no rank.
 import contextlib
 import os
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,8 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from pyhybrid.training.world import World
+from pyhybrid.errors import InputError
+from pyhybrid.ranks import World
 
 POLL_SECONDS = 0.01  # MPI's own waiting would keep a core busy
 # A child is no rank, and must not take itself for one.
@@ -73,15 +73,22 @@ class Child:
 
     def poll(self) -> Reply | None:
         try:
-            return self.connection.recv() if self.connection.poll() else None
+            reply = self.connection.recv() if self.connection.poll() else None
         except (EOFError, OSError):
-            status = self.process.wait()
+            return None, self._cause_of_death()
+        if reply and reply[1]:  # A failure may leave a process unfit, as one on a GPU does.
+            self.process.kill()
+            self.process.wait()
+        return reply
+
+    def _cause_of_death(self) -> str:
+        status = self.process.wait()
         if status == -signal.SIGKILL:
-            return None, "the process was killed, most likely for lack of memory"
+            return "the process was killed, most likely for lack of memory"
         self.errors.seek(0)
         last_words = self.errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return None, f"the process crashed ({how}) {last_words}".strip()
+        return f"the process crashed ({how}) {last_words}".strip()
 
     def close(self) -> None:
         with self.process, self.connection, self.errors:
@@ -102,13 +109,13 @@ class Rank:
 @contextlib.contextmanager
 def start_children(world: World, wanted: int | None, most: int) -> Iterator[list[Child]]:
     """One for each rank; or without MPI, as many as are `wanted`, and as have work."""
-    cores, slots = world.own_cores(), [0]
-    if world.size > 1:
-        slots = [world.gather(socket.gethostname())[: world.rank].count(socket.gethostname())]
-    else:
-        slots = list(range(min(most, wanted or _gpu_count() or cores)))
+    slots = [world.local_rank]
+    if world.size == 1:
+        slots = list(range(min(most, wanted or _gpu_count() or world.cores)))
+    elif not world.comm:
+        raise InputError("trials spread over ranks under mpirun or srun, but not under torchrun")
     threads = os.environ.get("OMP_NUM_THREADS", "")
-    each = int(threads) if threads.isdigit() else max(1, cores // len(slots))
+    each = int(threads) if threads.isdigit() else max(1, world.cores // len(slots))
     with contextlib.ExitStack() as stack:
         yield [stack.enter_context(contextlib.closing(Child(slot, each))) for slot in slots]
 
@@ -124,7 +131,7 @@ def other_ranks(world: World) -> Iterator[list[Worker]]:
             rank.send(None)
 
 
-def relay(world: World, child: Child) -> None:
+def relay(world: World, child: Worker) -> None:
     """Pass the first rank's jobs to the child, and its replies back."""
     busy, sending = False, None
     while True:

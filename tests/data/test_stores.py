@@ -1,5 +1,6 @@
 import json
 import resource
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import pytest
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data import cached_store, prepare_store
+from pyhybrid.data.fingerprint import fingerprint
 from pyhybrid.errors import InputError
+from pyhybrid.ranks import World
 
 TABLE = "smiles,y,z\n" + "".join(f"{'C' * n},{n},{-n}\n" for n in range(1, 21))
 
@@ -40,7 +43,7 @@ def test_encodings_are_stored_added_or_left_out(prepare, load, small_blocks):
     store = prepare(encoders=[Degrees(), Degrees("unwanted")])
     stored, added = Degrees(), Degrees("added")
     batch = load(store, "z", "y", encoders=[stored, added]).graphs.batch([2, 0])
-    assert (stored.calls, added.calls) == (0, 10)
+    assert (stored.calls, added.calls) == (0, 11)  # each block, and the sample graph
     assert "node_unwanted" not in batch
     for key in ("degrees", "added"):
         assert batch[f"node_{key}"].tolist() == [[1], [2], [1], [0]]
@@ -70,7 +73,7 @@ def test_random_splits_follow_the_seed(prepare, load):
     first, again, other = (load(store, "y", seed=seed) for seed in (0, 0, 1))
     assert [len(split) for split in first.splits.values()] == [16, 2, 2]
     assert sorted(np.concatenate(list(first.splits.values()))) == list(range(20))
-    assert first.fingerprint == again.fingerprint != other.fingerprint
+    assert fingerprint(first, World()) == fingerprint(again, World()) != fingerprint(other, World())
     assert len(load(store, "y", test_fraction=0).splits["test"]) == 0
     with pytest.raises(InputError, match="nothing to train on"):
         load(store, "y", test_fraction=0.9)
@@ -82,12 +85,12 @@ def test_validation_is_carved_from_train(write, load):
 
 
 def test_fingerprint_follows_graphs_and_targets_only(write, load):
-    def fingerprint(content):
-        return load(write(content), "y").fingerprint
+    def of(content):
+        return fingerprint(load(write(content), "y"), World())
 
-    assert fingerprint(TABLE) == fingerprint(TABLE.replace("-", ""))
-    assert fingerprint(TABLE) != fingerprint(TABLE.replace("C,1,", "C,0,"))
-    assert fingerprint(TABLE) != fingerprint(TABLE.replace("C,1,", "N,1,"))
+    assert of(TABLE) == of(TABLE.replace("-", ""))
+    assert of(TABLE) != of(TABLE.replace("C,1,", "C,0,"))
+    assert of(TABLE) != of(TABLE.replace("C,1,", "N,1,"))
 
 
 def test_only_a_store_is_replaced_and_only_by_a_whole_one(prepare, load, write, tmp_path):
@@ -158,12 +161,15 @@ def test_cache_is_reused_until_something_changes(write, cache):
 
 
 def test_the_loser_of_a_race_uses_the_winners_store(write, load, cache):
-    source = write(TABLE)
+    source, rival = write(TABLE), Degrees()
 
     class Overtaken(Degrees):
         def __call__(self, *arguments):
-            load(source, "y", encoders=[Degrees()])
+            self.race = pool.submit(load, source, "y", encoders=[rival])
+            assert not wait([self.race], timeout=0.3).done
             return super().__call__(*arguments)
 
-    assert len(load(source, "y", encoders=[Overtaken()]).graphs) == 20
+    with ThreadPoolExecutor() as pool:
+        assert len(load(source, "y", encoders=[winner := Overtaken()])) == 20
+    assert (len(winner.race.result()), rival.calls) == (20, 0)
     assert len(list(cache.iterdir())) == 1
