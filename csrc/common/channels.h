@@ -62,10 +62,10 @@ void for_channels(Index rows, Index width, const Arguments& shared) {
 
 // Defines and instantiates a kernel from two steps. `a.rows()` and `a.channels()` give its extent.
 #ifdef PYHYBRID_FOR_GPU
-#define PYHYBRID_CHANNEL_PASS(Kernel, Arguments, pass, Step)            \
-  template <class T>                                                    \
-  void Kernel<Isa::gpu, T>::pass(Queue& queue, const Arguments<T>& a) { \
-    for_channels<T, Step<T>>(queue, a.rows(), a.channels(), a);         \
+#define PYHYBRID_CHANNEL_PASS(Kernel, Arguments, pass, Step)              \
+  template <class T>                                                      \
+  void Kernel<Isa::gpu, T>::pass(Queue& queue, const Arguments<T>& a) {   \
+    for_channels<T, Step<T>>(queue, a.rows(), a.channels(), a);           \
   }
 #else
 #define PYHYBRID_CHANNEL_PASS(Kernel, Arguments, pass, Step) \

@@ -56,15 +56,15 @@ struct Result {
 class Queue;
 
 // The two passes of the operator whose arguments are an `Arguments<T>`.
-#define PYHYBRID_DECLARE_KERNEL(Kernel, Arguments)                        \
-  template <Isa, class T>                                                 \
-  struct Kernel {                                                         \
-    static void forward(const Arguments<T>&);                             \
-    static void backward(const Arguments<T>&);                            \
-  };                                                                      \
-  template <class T>                                                      \
-  struct Kernel<Isa::gpu, T> {                                            \
-    PYHYBRID_GPU_ENTRY static void forward(Queue&, const Arguments<T>&);  \
+#define PYHYBRID_DECLARE_KERNEL(Kernel, Arguments) \
+  template <Isa, class T> \
+  struct Kernel { \
+    static void forward(const Arguments<T>&); \
+    static void backward(const Arguments<T>&); \
+  }; \
+  template <class T> \
+  struct Kernel<Isa::gpu, T> { \
+    PYHYBRID_GPU_ENTRY static void forward(Queue&, const Arguments<T>&); \
     PYHYBRID_GPU_ENTRY static void backward(Queue&, const Arguments<T>&); \
   }
 

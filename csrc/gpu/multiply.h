@@ -29,8 +29,7 @@ struct Panel {
   Four<T> terms[kStep][kTileSide + 1];
 
   PYHYBRID_DEVICE static int line(bool deep, int i) {
-    return deep ? thread_index() / kStep + kTileSide * i
-                : thread_index() % kTileSide + kTileSide * i;
+    return deep ? thread_index() / kStep + kTileSide * i : thread_index() % kTileSide + kTileSide * i;
   }
   PYHYBRID_DEVICE static int term(bool deep) {
     return deep ? thread_index() % kStep : thread_index() / kTileSide;
@@ -67,8 +66,7 @@ void multiply(Queue& queue, Product p, Left left, Right right, Put put) {
   launch(queue, {tiles * parts, kBlockThreads, 2 * sizeof(Panel<T>)}, [=] PYHYBRID_DEVICE() {
     const unsigned tile = unsigned(block_index()) % unsigned(tiles);
     const Index part = unsigned(block_index()) / unsigned(tiles);
-    const Index top = Index(tile / unsigned(across)) * kTile,
-                side = tile % unsigned(across) * kTile;
+    const Index top = Index(tile / unsigned(across)) * kTile, side = tile % unsigned(across) * kTile;
     const Index end = vmin(p.depth, (part + 1) * part_depth);
     const int y = thread_index() / kTileSide, x = thread_index() % kTileSide;
     Panel<T>* const panels = static_cast<Panel<T>*>(shared_memory());
@@ -80,8 +78,7 @@ void multiply(Queue& queue, Product p, Left left, Right right, Put put) {
       next_left = Panel<T>::fetch(left, p.left_deep, top, p.rows, start, end);
       next_right = Panel<T>::fetch(right, p.right_deep, side, p.columns, start, end);
       if (start > first) {
-        constexpr int kTogether =
-            sizeof(T) == 4 ? kStep : 1;  // unrolling the rest is slow to build
+        constexpr int kTogether = sizeof(T) == 4 ? kStep : 1;  // unrolling the rest is slow to build
         for (int k = 0; k < kStep; k += kTogether) {
           PYHYBRID_UNROLL
           for (int step = k; step < k + kTogether; ++step) {

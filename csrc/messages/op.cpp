@@ -1,21 +1,10 @@
-#include "graph/by_sender.h"
 #include "messages/messages.h"
+#include "graph/by_sender.h"
 
 namespace pyhybrid {
 namespace {
 
-enum {
-  kNodes,
-  kVectors,
-  kEdges,
-  kGeometry,
-  kWeight,
-  kParameters,
-  kSenders,
-  kOffsets,
-  kRule,
-  kBySender
-};
+enum { kNodes, kVectors, kEdges, kGeometry, kWeight, kParameters, kSenders, kOffsets, kRule, kBySender };
 
 // A size of `widths` times the width, plus `more`.
 struct Size {
@@ -80,16 +69,10 @@ Examples examples() {
     const auto real = [&](Index rows, Size columns) {
       return rows && columns ? c10::IValue(example::real({rows, size(columns)})) : c10::IValue();
     };
-    all.push_back({real(example::kNodes, layout.nodes),
-                   real(example::kNodes, layout.vectors),
-                   real(example::kEdges, {0, 5}),
-                   real(example::kEdges, layout.geometry),
-                   real(size(layout.weight), {0, 5}),
-                   real(size(layout.parameters), {1}),
-                   example::senders(),
-                   example::offsets(),
-                   std::string(layout.name),
-                   {}});
+    all.push_back({real(example::kNodes, layout.nodes), real(example::kNodes, layout.vectors),
+                   real(example::kEdges, {0, 5}), real(example::kEdges, layout.geometry),
+                   real(size(layout.weight), {0, 5}), real(size(layout.parameters), {1}),
+                   example::senders(), example::offsets(), std::string(layout.name), {}});
   }
   return all;
 }

@@ -98,8 +98,7 @@ auto kernels(Gather gather) {
       const auto arguments = gather.template operator()<T>(call);
       using OnCpu = Kernel<isa, T>;
       using OnGpu = Kernel<Isa::gpu, T>;
-      if (call.queue)
-        return (call.backward ? OnGpu::backward : OnGpu::forward)(*call.queue, arguments);
+      if (call.queue) return (call.backward ? OnGpu::backward : OnGpu::forward)(*call.queue, arguments);
       (call.backward ? OnCpu::backward : OnCpu::forward)(arguments);
     };
     if (!DualMode::active) return dispatch(call[0], run);

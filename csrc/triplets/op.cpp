@@ -45,15 +45,8 @@ const bool kDefined = define({
     }),
     []() -> Examples {
       using namespace example;
-      return {{real({kEdges, kWidth}),
-               real({kEdges, 3, 2}),
-               real({6, kWidth}),
-               real({kEdges, 3}),
-               real({kEdges, 3}),
-               real({kEdges, 1}) + 1,
-               senders(),
-               offsets(),
-               {}}};
+      return {{real({kEdges, kWidth}), real({kEdges, 3, 2}), real({6, kWidth}), real({kEdges, 3}),
+               real({kEdges, 3}), real({kEdges, 1}) + 1, senders(), offsets(), {}}};
     },
 });
 

@@ -86,8 +86,10 @@ class LabelTable:
                         "choose one in input.join_column"
                     )
             if hits[best]:
-                if 0 in found[best] or (
-                    all(map(is_number, self._header[1:])) and not _NAMING.fullmatch(self._header[0])
+                if (
+                    0 in found[best]
+                    or (all(map(is_number, self._header[1:]))
+                    and not _NAMING.fullmatch(self._header[0]))
                 ):
                     self._add_header(best)
                 return best
