@@ -35,9 +35,12 @@ class Choice:
         return (self.values.index(value) + 0.5) / len(self.values)
 
     def __str__(self) -> str:
-        if isinstance(self.values, range):
-            return f"{self.values[0]} to {self.values[-1]}"
-        return ", ".join(map(str, self.values))
+        first, last = self.values[0], self.values[-1]
+        if type(first) is int and len(self.values) > 3:
+            step = self.values[1] - first
+            if list(self.values) == list(range(first, last + 1, step)):
+                return f"{first} to {last}" + f" by {step}" * (step > 1)
+        return ", ".join(f"{x:g}" if isinstance(x, float) else str(x) for x in self.values)
 
 
 @dataclass(frozen=True)

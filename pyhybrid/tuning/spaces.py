@@ -9,7 +9,7 @@ def default_space(geometric: bool, differentiated: bool) -> dict[str, Any]:
     return {
         "conv": convs + ["pna"] * (geometric and not differentiated),
         "layers": {"low": 2, "high": 8},
-        "hidden": [24, 32, 48, 64, 96],
+        "hidden": range(24, 97, 8),
         "heads": [2, 4, 8],
         "model.dropout": [0, 0.05, 0.1, 0.2],
         "training.learning_rate": {"low": 3e-4, "high": 6e-3, "log": True},

@@ -1,0 +1,105 @@
+"""`search`, with real workers."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import psutil
+import pytest
+from rdkit import Chem
+from test_mpi import mpirun
+
+import pyhybrid
+
+OPTIONS = ["--layers=1", "--hidden=8", "--batch-size=20", "--trial-epochs=4", "--epochs=3"]
+
+
+def trials_in(folder):
+    with (folder / "trials.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return result
+
+
+def workers_of(process):
+    return [child for child in process.children() if "pyhybrid.tuning.worker" in child.cmdline()]
+
+
+def test_failed_trials_are_recorded_and_the_winner_is_retrained(table, tmp_path):
+    molecules = [Chem.MolFromSmiles(row["smiles"]) for row in csv.DictReader(table.open())]
+    for molecule in molecules:
+        molecule.SetDoubleProp("atoms", molecule.GetNumAtoms())
+
+    def kill_the_first_worker():  # as Linux does when memory runs out
+        wait_for((tmp_path / "search.json").exists)
+        time.sleep(0.5)
+        workers_of(psutil.Process())[0].kill()
+
+    threading.Thread(target=kill_the_first_worker, daemon=True).start()
+    space = {"hidden": [8, 16, 256], "training.learning_rate": [1e-6, 3e-3, 1e-2], "layers": 1}
+    settings = {"trials": 20, "trial_epochs": 20, "workers": 1, "max_parameters": 20_000}
+    run = pyhybrid.tune(
+        data=molecules, targets="atoms", space=space, epochs=2, out=tmp_path, **settings
+    )
+    trials = trials_in(tmp_path)
+    (failed,) = (trial for trial in trials if trial["status"] == "failed")
+    assert "lack of memory" in failed["error"]
+    assert len(trials) == 6  # all that fit the budget
+    assert max(int(trial["parameters"]) for trial in trials) <= 20_000
+    best = min((t for t in trials if t is not failed), key=lambda t: float(t["validation_loss"]))
+    assert run.config.training.learning_rate == float(best["training.learning_rate"])
+    assert (run.metrics["parameters"], run.metrics["epochs"]) == (int(best["parameters"]), 2)
+    assert pyhybrid.load(run).predict(["CCO"])["atoms"].shape == (1,)
+    assert not workers_of(psutil.Process())
+
+
+def test_a_killed_search_resumes_under_mpi_with_every_finished_trial(table, tmp_path, command):
+    options = ["--data", table, "--out", tmp_path, *OPTIONS, "--workers=1"]
+    search = [sys.executable, "-m", "pyhybrid.search", *map(str, options), "--trials=1000"]
+    with subprocess.Popen(search, stdout=subprocess.DEVNULL) as process:
+        wait_for((tmp_path / "trials" / "scheme-2-trial-3.json").exists)
+        workers = workers_of(psutil.Process(process.pid))
+        os.kill(process.pid, signal.SIGKILL)
+    wait_for(lambda: not workers[0].is_running() or workers[0].status() == psutil.STATUS_ZOMBIE)
+    finished = {path: path.read_text() for path in (tmp_path / "trials").glob("*.json")}
+
+    assert "pass --resume" in command("search", *options)[1]
+    assert "model.hidden = 8, not 16" in command("search", *options, "--resume", "--hidden=16")[1]
+    assert "holds a search" in command("study", "--out", tmp_path, "--resume")[1]
+    total = len(finished) + 6
+    resumed = mpirun(2, "-m", "pyhybrid.search", "--out", tmp_path, "--resume", "--trials", total)
+    assert (resumed.returncode, resumed.stderr) == (0, "")
+    assert "2 at a time" in resumed.stdout
+    assert all(path.read_text() == text for path, text in finished.items())
+    assert [int(trial["trial"]) for trial in trials_in(tmp_path)] == list(range(1, total + 1))
+    assert json.loads((tmp_path / "metrics.json").read_text())["epochs"] == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["search", "--space=papr"], "did you mean 'paper'"),
+        (["search", "--trials=-1"], "search.trials"),
+        (["search", "--resume"], "needs --out"),
+        (["study", "--scheme=4"], "all four schemes"),
+        (["search", "--set", "search.space={conv: [painn]}"], "painn needs coordinates"),
+        (["search", "--max-parameters=10"], "over the budget of 10"),
+        (["study", "--set", "input.test_fraction=0"], "no test set"),
+    ],
+)
+def test_a_fault_is_one_line(command, table, tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    status, errors = command(*options, "--data", table, "--workers=1")
+    assert (status, errors.count("\n")) == (1, 1)
+    assert message in errors
