@@ -1,11 +1,14 @@
-"""Atomic writes, and locks on folders."""
+"""Writes that lose nothing: atomic, under a lock, and never over a file of another kind."""
 
 import contextlib
 import fcntl
 import os
 import tempfile
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from pyhybrid.errors import InputError
 
 PARTIAL = ".partial-"
 
@@ -73,3 +76,13 @@ def _lock(descriptor: int, wait: bool) -> None:
 def write_atomically(path: Path, content: str | bytes) -> None:
     with atomic_path(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_replaceable(path: Path, command: str, wrote: Callable[[Path], bool]) -> None:
+    """A command's `--out` replaces only an empty file, or one that the command `wrote` before."""
+    if not path.exists():
+        return
+    with contextlib.suppress(InputError, zipfile.BadZipFile):
+        if path.is_file() and (not path.stat().st_size or wrote(path)):
+            return
+    raise InputError(f"{path} exists, and `{command}` did not write it; choose another --out")

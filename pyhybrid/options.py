@@ -6,7 +6,7 @@ from typing import Any
 from pyhybrid.cli import Parser, parse_assignments
 from pyhybrid.settings import SHORTCUTS, schema
 
-_TYPES = {"data": str, "out": str, "conv": str, "paper": str, "space": str, "minutes": float}
+_TYPES: dict[Any, type] = {int: int, int | None: int, float | None: float}
 
 
 def parse_settings(
@@ -27,7 +27,7 @@ def parse_settings(
         field = schema()[key]
         parser.add_argument(
             f"--{name.replace('_', '-')}",
-            type=_TYPES.get(name, int),
+            type=int if name == "scheme" else _TYPES.get(field.type, str),
             help=field.metadata["description"]
             + f" (default: {field.default})" * (field.default is not None),
         )

@@ -15,6 +15,7 @@ from pyhybrid.data.fields import Layout
 from pyhybrid.data.labels import misread_blocks, read_labels, summarise
 from pyhybrid.data.manifest import Manifest
 from pyhybrid.data.records import Record
+from pyhybrid.data.shaping import shaping
 from pyhybrid.data.shards import StoredBlock
 from pyhybrid.data.sources import Source
 from pyhybrid.data.targets import Wanted, choose_columns
@@ -66,11 +67,6 @@ class _Writer:
         receipt = Receipt(shard, facts, len(records), block.graphs.periodic, local, block.errors[0])
         self.draft.confirm(job.number, receipt)
         return receipt
-
-
-def shaping(settings: InputConfig) -> dict[str, object]:
-    """The settings on which a store's content depends."""
-    return {"smiles_column": settings.smiles_column, "cutoff": settings.cutoff}
 
 
 def write_draft(
