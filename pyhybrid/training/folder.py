@@ -14,7 +14,7 @@ from pyhybrid.settings import build_config, read_settings, to_settings
 
 CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
 _MAY_CHANGE = ("data", "out", "training.epochs", "training.patience", "training.minutes")
-_MAY_MOVE = tuple(f"input.{key}" for key in ("labels", "validation", "test"))
+MAY_MOVE = tuple(f"input.{key}" for key in ("labels", "validation", "test"))
 
 
 def check_folder(folder: Path, resume: bool) -> None:
@@ -36,7 +36,7 @@ def check_folder(folder: Path, resume: bool) -> None:
 def check_same_settings(folder: Path, config: Config) -> None:
     saved = to_settings(build_config(read_settings(folder / CONFIG)))
     for key, value in to_settings(config).items():
-        free = key in _MAY_CHANGE + _MAY_MOVE or key.startswith("search.")
+        free = key in _MAY_CHANGE + MAY_MOVE or key.startswith("search.")
         if not free and value != saved[key]:
             raise InputError(f"{folder} was started with {key} = {saved[key]}, not {value}")
 

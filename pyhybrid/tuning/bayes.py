@@ -18,7 +18,7 @@ _CANDIDATES = 1000
 
 def ask(space: Space, known: Sequence[tuple[Point, float]], kappa: float, seed: int) -> Point:
     """The most promising point, given the losses of others. A larger `kappa` explores more."""
-    hpo = _import_deephyper()
+    hpo = import_deephyper()
     varied = {key: d for key, d in space.items() if isinstance(d, Interval) or len(d.values) > 1}
     problem = hpo.HpProblem()
     for key, dimension in varied.items():
@@ -53,7 +53,7 @@ def _names(dimension: Choice | Interval) -> list[str]:
     return []
 
 
-def _import_deephyper() -> Any:
+def import_deephyper() -> Any:
     # Its MPI evaluator, which is of no use here, would load MPI and fail where there is none.
     unwanted = "deephyper.evaluator.mpi"
     hidden = sys.modules.setdefault(unwanted, None) is None  # type: ignore[arg-type]

@@ -14,7 +14,7 @@ from pyhybrid.files import write_atomically
 from pyhybrid.paper import best_model
 from pyhybrid.sample import SAMPLE_DATA
 from pyhybrid.settings import build_config, flatten, parse_yaml, read_settings, to_settings
-from pyhybrid.training.folder import check_folder
+from pyhybrid.training.folder import MAY_MOVE, check_folder
 from pyhybrid.tuning.space import Point, Space, parse_space
 from pyhybrid.tuning.spaces import SPACES
 
@@ -30,13 +30,8 @@ STUDY_SHORTCUTS = {**SEARCH_SHORTCUTS, "seeds": "search.seeds"}
 SCHEMES = (1, 2, 3, 4)
 PLAN = "search.json"
 _MAY_CHANGE = (
-    "data",
-    "out",
-    "search.trials",
-    "search.minutes",
-    "search.workers",
-    "search.seeds",
-    "training.minutes",
+    *("data", "out", *MAY_MOVE, "training.minutes"),
+    *("search.trials", "search.minutes", "search.workers", "search.seeds"),
 )
 _FEWEST_DEFAULT_EPOCHS = 3
 

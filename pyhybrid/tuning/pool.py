@@ -20,8 +20,10 @@ class Pool:
     def __init__(self, workers: Sequence[Worker], bench: Workbench, deadline: float) -> None:
         self.workers, self.bench, self.deadline = workers, bench, deadline
 
-    def run(self, next_task: Callable[[], Task | None]) -> None:
-        """Until none is running and there is no next one."""
+    def run(
+        self, next_task: Callable[[], Task | None], meanwhile: Callable[[], object] | None = None
+    ) -> None:
+        """Until none is running and there is no next one. `meanwhile` fills the first wait."""
         running: dict[Worker, Task] = {}
         while True:
             for worker in self.workers:
@@ -32,6 +34,9 @@ class Pool:
                     running[worker] = task
             if not running:
                 return
+            if meanwhile:
+                meanwhile()
+                meanwhile = None
             while not (replies := {w: reply for w in running if (reply := w.poll())}):
                 if time.monotonic() > self.deadline:
                     log.info("Paused after training.minutes; continue with --resume")

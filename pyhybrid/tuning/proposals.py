@@ -41,20 +41,18 @@ class Proposer:
 
     def within_budget(self, point: Point) -> Point:
         """A model that is too large is narrowed until it fits, so that no draw is wasted."""
-        count, most = self.count(point), self.max_parameters
-        if most is None or count <= most:
-            return point
-        widths = self.space.get(_WIDTH)
-        heads = point.get("model.heads", 1)
-        narrower = [
+        widths, most = self.space.get(_WIDTH), self.max_parameters
+        options = [
             point | {_WIDTH: width}
-            for width in (widths.values if isinstance(widths, Choice) else ())
-            if width < point[_WIDTH] and width % heads == 0
-        ]
-        if fitting := bisect.bisect_right(narrower, most, key=self.count):
-            return narrower[fitting - 1]
-        least = self.count(narrower[0]) if narrower else count
-        raise InputError(f"a model with {least:,} parameters is over the budget of {most:,}")
+            for width in (widths.values if isinstance(widths, Choice) and most else ())
+            if width < point.get(_WIDTH, 0) and width % point.get("model.heads", 1) == 0
+        ] + [point]
+        least = self.count(options[0])
+        if most is None:
+            return point
+        if least > most:
+            raise InputError(f"a model with {least:,} parameters is over the budget of {most:,}")
+        return options[bisect.bisect_right(options, most, key=self.count) - 1]
 
     def _candidates(
         self, number: int, trials: Sequence[Trial], suggestions: Sequence[Point]

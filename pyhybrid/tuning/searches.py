@@ -16,6 +16,7 @@ from pyhybrid.errors import InputError
 from pyhybrid.log import log, silenced
 from pyhybrid.settings import to_settings
 from pyhybrid.training.run import resolve, resolve_for
+from pyhybrid.tuning.bayes import import_deephyper
 from pyhybrid.tuning.plan import Plan
 from pyhybrid.tuning.pool import Pool, Task
 from pyhybrid.tuning.proposals import Proposer
@@ -42,6 +43,7 @@ class Search:
         self.plan, self.scheme, self.pool, self.folder = plan, scheme, pool, folder
         self.trials = {t.number: t for t in read_trials(folder) if t.scheme == scheme}
         self.started: dict[int, float] = {}  # of the running trials
+        self.counts: dict[frozenset[Any], int] = {}  # of parameters
         self.exhausted = False
         # The first scheme's data are loaded already, and will do for all.
         dataset = pool.bench.dataset(plan.config_for(plan.schemes[0], {}))
@@ -92,8 +94,12 @@ class Search:
         )
 
     def _count(self, point: Point) -> int:
-        with silenced(True), torch.random.fork_rng([]):
-            return self.pool.bench.model(self.plan.config_for(self.scheme, point)).parameter_count()
+        shape = {k: x for k, x in point.items() if k.startswith("model.") and k != "model.dropout"}
+        if (key := frozenset(shape.items())) not in self.counts:
+            with silenced(True), torch.random.fork_rng([]):
+                model = self.pool.bench.model(self.plan.config_for(self.scheme, shape))
+            self.counts[key] = model.parameter_count()
+        return self.counts[key]
 
     def _charge(self, number: int) -> float:
         return (time.monotonic() - self.started[number]) / len(self.pool.workers)
@@ -133,7 +139,7 @@ def run_searches(plan: Plan, pool: Pool, folder: Path) -> list[Search]:
             tasks = (s.next_trial(last, share, suggestions.get(s.scheme, ())) for s in searches)
             return next(filter(None, tasks), None)
 
-        pool.run(next_trial)
+        pool.run(next_trial, import_deephyper if last > _FEWEST_RANDOM else None)
 
     plan.save(folder)  # only now, so that a fault in the space leaves the folder free
     trials, borrowed = plan.search.trials, {}

@@ -12,8 +12,9 @@ from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL
 from pyhybrid.log import log, silenced
 from pyhybrid.ranks import World
-from pyhybrid.training.folder import claim, new_folder
-from pyhybrid.training.run import prepare
+from pyhybrid.settings import to_settings
+from pyhybrid.training.folder import MAY_MOVE, claim, new_folder
+from pyhybrid.training.run import prepare, resolve
 from pyhybrid.tuning.plan import Plan
 from pyhybrid.tuning.pool import Pool
 from pyhybrid.tuning.trials import TRIALS
@@ -66,5 +67,6 @@ def _open(plan: Plan, pool: Pool, of_items: bool, held: contextlib.ExitStack) ->
     claim(folder / TRIALS, True, held)  # not the folder itself, which the winner's run claims
     for leftover in folder.glob(f"{PARTIAL}*"):
         shutil.rmtree(leftover)
-    data = {"data": str((pool.bench.store if of_items else source).absolute())}
-    return dataclasses.replace(plan, settings=plan.settings | data, fingerprint=identity), folder
+    resolved = to_settings(resolve(config, dataset, dataset.store if of_items else source))
+    paths = {key: resolved[key] for key in ("data", *MAY_MOVE) if key in plan.settings}
+    return dataclasses.replace(plan, settings=plan.settings | paths, fingerprint=identity), folder

@@ -1,12 +1,12 @@
 """`search`, with real workers."""
 
 import csv
+import itertools
 import json
 import os
 import signal
 import subprocess
 import sys
-import threading
 import time
 
 import psutil
@@ -15,6 +15,7 @@ from rdkit import Chem
 from test_mpi import mpirun
 
 import pyhybrid
+from pyhybrid.tuning.workers import Child
 
 OPTIONS = ["--layers=1", "--hidden=8", "--batch-size=20", "--trial-epochs=4", "--epochs=3"]
 
@@ -36,19 +37,21 @@ def workers_of(process):
     return [child for child in process.children() if "pyhybrid.tuning.worker" in child.cmdline()]
 
 
-def test_failed_trials_are_recorded_and_the_winner_is_retrained(table, tmp_path):
+def test_failed_trials_are_recorded_and_the_winner_is_retrained(table, tmp_path, monkeypatch):
     molecules = [Chem.MolFromSmiles(row["smiles"]) for row in csv.DictReader(table.open())]
     for molecule in molecules:
         molecule.SetDoubleProp("atoms", molecule.GetNumAtoms())
 
-    def kill_the_first_worker():  # as Linux does when memory runs out
-        wait_for((tmp_path / "search.json").exists)
-        time.sleep(0.5)
-        workers_of(psutil.Process())[0].kill()
+    send, jobs = Child.send, itertools.count(1)
 
-    threading.Thread(target=kill_the_first_worker, daemon=True).start()
+    def send_and_kill_once(child, job):  # as Linux does when memory runs out
+        send(child, job)
+        if next(jobs) == 1:
+            child.process.kill()
+
+    monkeypatch.setattr(Child, "send", send_and_kill_once)
     space = {"hidden": [8, 16, 256], "training.learning_rate": [1e-6, 3e-3, 1e-2], "layers": 1}
-    settings = {"trials": 20, "trial_epochs": 20, "workers": 1, "max_parameters": 20_000}
+    settings = {"trials": 20, "trial_epochs": 4, "workers": 1, "max_parameters": 20_000}
     run = pyhybrid.tune(
         data=molecules, targets="atoms", space=space, epochs=2, out=tmp_path, **settings
     )
@@ -94,7 +97,7 @@ def test_a_killed_search_resumes_under_mpi_with_every_finished_trial(table, tmp_
         (["search", "--resume"], "needs --out"),
         (["study", "--scheme=4"], "all four schemes"),
         (["search", "--set", "search.space={conv: [painn]}"], "painn needs coordinates"),
-        (["search", "--max-parameters=10"], "over the budget of 10"),
+        (["search", "--max-parameters=10", "--layers=1"], "over the budget of 10"),
         (["study", "--set", "input.test_fraction=0"], "no test set"),
     ],
 )
