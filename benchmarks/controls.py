@@ -16,7 +16,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-OPTIONS = "--trials 3 --trial-epochs 6 --epochs 20 --seeds 3 --layers 2 --hidden 32 --batch-size 16"
+OPTIONS = "--trials 3 --trial-epochs 10 --epochs 24 --seeds 3"
+MODEL = "--layers 2 --hidden 32 --batch-size 16"
 _NOISE = 0.1
 
 
@@ -38,7 +39,7 @@ def main(folder: Path) -> None:
         # A mean readout would pool before its last layers, and so see both ends.
         summed = f"targets=[{{name: {target}, readout: sum}}]"
         study = [sys.executable, "-m", "pyhybrid.study", "--data", data, "--out", folder / target]
-        subprocess.run([*study, *OPTIONS.split(), "--set", summed], check=True)
+        subprocess.run([*study, *OPTIONS.split(), *MODEL.split(), "--set", summed], check=True)
 
 
 if __name__ == "__main__":
