@@ -38,6 +38,8 @@ _MOST_WARM_UP_STEPS = 300
 _GRAPHS_PER_BATCH = 64
 _ATOMS_PER_BATCH_OF_FORCES = 128
 
+Epochs = Iterator[dict[str, float]]  # Rows of the history, each as its epoch ends.
+
 
 def batch_size(config: Config, dataset: Dataset) -> int | None:
     """Sets with forces have few frames, with many labels in each, so they take smaller batches."""
@@ -109,19 +111,18 @@ class Loop:
         self.history, self.best = list(state["history"]), state["best"]
         log.info(f"Resuming after {self._position()}")
 
-    def run(self, after_epoch: Callable[[], None] = lambda: None) -> None:
+    def run(self, watch: Callable[[Epochs], Epochs] = iter) -> None:
         """Raises `Paused`, on all ranks, once it has saved an unfinished run."""
         world = self.trainer.world
         with on_signal(self.timer.signal):
-            for _ in self.epochs():
+            for _ in watch(self.epochs()):
                 self._save()
-                after_epoch()
             world.on_first(self._save_best)  # in case a kill fell between the last two saves
         if any(world.gather(self.timer.signalled)):
             self._pause()
 
-    def epochs(self) -> Iterator[dict[str, float]]:
-        """Train, and yield each epoch's row of the history. Only the timer makes this save."""
+    def epochs(self) -> Epochs:
+        """Trains. It saves only when the timer says so."""
         while len(self.history) < self.config.epochs:
             if self.history and len(self.history) - self.best_epoch >= self.config.patience:
                 log.info(f"Stopping early: no gain since epoch {self.best_epoch}")

@@ -29,7 +29,7 @@ from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.settings import to_yaml
 from pyhybrid.training.description import describe
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
-from pyhybrid.training.loop import Loop, batch_size, peak_rate
+from pyhybrid.training.loop import Epochs, Loop, batch_size, peak_rate
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.timer import Timer
@@ -53,7 +53,7 @@ def train(
     resume: bool,
     items: Iterable[Any] | None = None,
     dataset: Dataset | None = None,
-    after_epoch: Callable[[], None] = lambda: None,
+    watch: Callable[[Epochs], Epochs] = iter,
 ) -> Run:
     """`items` stand in for the file `config.data`; a `dataset` is that file, already loaded."""
     world, timer = current_world(), Timer(config.training.minutes)
@@ -87,7 +87,7 @@ def train(
         if saved:
             loop.resume(saved)
         world.on_first(lambda: _write_inputs(folder, config, dataset))
-        loop.run(after_epoch)
+        loop.run(watch)
         return Run(folder, config, write_results(loop, dataset))
 
 

@@ -68,7 +68,7 @@ def _retrain(
 
     def record(scheme: int, seed: int, result: Assessment | None, error: str) -> None:
         results[scheme, seed] = result or error
-        outcome = f"{result.run.metrics['epochs']} epochs" if result else f"failed: {error}"
+        outcome = f"done at epoch {result.run.metrics['epochs']}" if result else f"failed: {error}"
         log.info(f"Scheme {scheme}, seed {seed}: {outcome}")
 
     tasks = []

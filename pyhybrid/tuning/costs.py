@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from pyhybrid.files import write_atomically
-from pyhybrid.training.loop import Loop
+from pyhybrid.training.loop import Epochs, Loop
 from pyhybrid.tuning.memory import PeakMemory
 
 COSTS = "costs.json"
@@ -22,26 +22,30 @@ _MOST_TIMED_BATCHES = 8
 _PASSES = 5
 
 
-class TrainingMeter:
-    """Adds up over the epochs of a run, through interruptions too."""
+def metered(folder: Path, epochs: Epochs) -> Epochs:
+    """Passes the epochs on, and keeps what each cost in the folder, where a resumed run finds it."""
+    costs, memory = _read(folder), None
+    with contextlib.suppress(OSError, AttributeError):  # a system that cannot tell
+        memory = PeakMemory(torch.cuda.is_available())
+    started = time.process_time()
+    for row in epochs:
+        costs[str(row["epoch"])] = [time.process_time() - started, memory and memory.added()]
+        write_atomically(folder / COSTS, json.dumps(costs) + "\n")
+        yield row
+        started = time.process_time()
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / COSTS
-        self.totals: dict[str, Any] = {"training_cpu_seconds": 0.0, "peak_memory_mb": None}
-        if self.path.exists():
-            self.totals = json.loads(self.path.read_bytes())
-        self.memory = None
-        with contextlib.suppress(OSError, AttributeError):  # a system that cannot tell
-            self.memory = PeakMemory(torch.cuda.is_available())
-        self.clock = time.process_time()
 
-    def after_epoch(self) -> None:
-        before, self.clock = self.clock, time.process_time()
-        self.totals["training_cpu_seconds"] += self.clock - before
-        if self.memory:
-            peak = max(self.totals["peak_memory_mb"] or 0, self.memory.added() / 1e6)
-            self.totals["peak_memory_mb"] = peak
-        write_atomically(self.path, json.dumps(self.totals) + "\n")
+def training_costs(folder: Path) -> dict[str, float | None]:
+    costs = _read(folder).values()
+    return {
+        "training_cpu_seconds": sum(seconds for seconds, _ in costs) or None,
+        "peak_memory_mb": max((peak / 1e6 for _, peak in costs if peak is not None), default=None),
+    }
+
+
+def _read(folder: Path) -> dict[str, Any]:
+    """By epoch, its CPU seconds, and the most bytes added so far."""
+    return json.loads((folder / COSTS).read_bytes()) if (folder / COSTS).exists() else {}
 
 
 def prediction_speeds(loop: Loop) -> dict[str, float]:

@@ -131,7 +131,8 @@ def _style(scheme: int) -> dict[str, Any]:
 
 
 def _figure(columns: int, height: float = 3.3, **sharing: Any) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(_WIDTH, height), layout="constrained")
+    figure = Figure(figsize=(_WIDTH, height))
+    figure.set_layout_engine("constrained", wspace=0.06)
     panels = list(figure.subplots(1, columns, squeeze=False, **sharing)[0])
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)

@@ -1,6 +1,7 @@
 """What a worker can be asked to do. Each job is a call of one of these functions."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from pyhybrid.checkpoint import BEST, read_checkpoint
 from pyhybrid.config import Config
 from pyhybrid.training.results import Outcome, outcomes_on
 from pyhybrid.training.run import Run, train
-from pyhybrid.tuning.costs import TrainingMeter, prediction_speeds
+from pyhybrid.tuning.costs import metered, prediction_speeds, training_costs
 from pyhybrid.tuning.scores import Score, score
 from pyhybrid.tuning.workbench import Workbench
 
@@ -57,8 +58,7 @@ def assess(bench: Workbench, config: Config) -> Assessment:
     # The first step of a process loads libraries, which would count against this run.
     with contextlib.closing(loop.feed.training(0)) as batches:
         loop.trainer.step(next(batches), learning_rate=0.0)
-    meter = TrainingMeter(folder)
-    run = train(config, resume=True, dataset=dataset, after_epoch=meter.after_epoch)
+    run = train(config, resume=True, dataset=dataset, watch=functools.partial(metered, folder))
 
     loop.trainer.model.load_state_dict(read_checkpoint(folder / BEST)["model"]["weights"])
     weights = {target.name: target.weight for target in run.config.targets}
@@ -68,7 +68,7 @@ def assess(bench: Workbench, config: Config) -> Assessment:
     validation, test = (score(*pair, weights) for pair in zip(outcomes, sizes, strict=True))
     costs = {
         "training_seconds": run.metrics["training_seconds"],
-        **meter.totals,
+        **training_costs(folder),
         **prediction_speeds(loop),
     }
     on_gpu = torch.cuda.is_available()

@@ -44,12 +44,13 @@ def write_report(
     trials = {s.scheme: [s.trials[number] for number in sorted(s.trials)] for s in searches}
     shown = [i for i, o in enumerate(first.outcomes) if len(o.labelled()[0])][:_MOST_PLOTTED]
     targets = [outcome.target.name for outcome in first.outcomes]
+    data = Path(str(plan.config.data)).name
     template = Path(__file__).with_name("report.html").read_text("utf-8")
     page = jinja2.Template(
         template, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     ).render(
         study=study,
-        data=Path(str(plan.config.data)).name,
+        data=data.partition(".")[0] or data,
         targets=targets,
         splits={name: len(indices) for name, indices in dataset.splits.items()},
         skipped=len(dataset.skipped),

@@ -17,6 +17,7 @@ _FIGURES = {
     "ap": ("AP ↑", max),
     "accuracy": ("Accuracy ↑", max),
 }
+_SPELLINGS = {"painn": "PaiNN", "schnet": "SchNet", "dimenet": "DimeNet"}
 _SETTINGS = {"conv": "Convolution", "edge_embed_dim": "Edge embedding"}
 
 
@@ -33,7 +34,7 @@ def configuration_table(rows: Sequence[Mapping[str, Any]]) -> list[Column]:
     return [
         Column(
             _SETTINGS.get(key, key.replace("_", " ").capitalize()),
-            {s: f"{r[key]:,}" if type(r[key]) is int else str(r[key]) for s, r in first.items()},
+            {scheme: _setting(row[key]) for scheme, row in first.items()},
         )
         for key in keys[keys.index("seed") + 1 : keys.index("parameters") + 1]
     ]
@@ -71,6 +72,12 @@ def cost_table(paired: Paired, titles: Mapping[str, str]) -> list[Column]:
 
 def median_costs(paired: Paired, key: str) -> dict[int, float]:
     return {s: statistics.median(one.costs[key] for one in seeds) for s, seeds in paired.items()}
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, str):
+        return _SPELLINGS.get(value, value.upper())
+    return f"{value:,.10g}" if type(value) in (int, float) else str(value)
 
 
 def _spreads(title: str, values: Mapping[int, list[Any]], better: Callable[..., int]) -> Column:
