@@ -23,7 +23,7 @@ _PASSES = 5
 
 
 def metered(folder: Path, epochs: Epochs) -> Epochs:
-    """Passes the epochs on, and keeps what each cost in the folder, where a resumed run finds it."""
+    """Passes the epochs on, and keeps the cost of each in the folder, for a resumed run too."""
     costs, memory = _read(folder), None
     with contextlib.suppress(OSError, AttributeError):  # a system that cannot tell
         memory = PeakMemory(torch.cuda.is_available())
