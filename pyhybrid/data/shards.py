@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,10 +40,11 @@ def write_shard(folder: Path, block: StoredBlock) -> dict[str, str]:
             for name, values in _variables(block).items():
                 if values.size:
                     stream.write(f"0/{name}", np.ascontiguousarray(values))
-    except RuntimeError as error:
+    except (RuntimeError, OSError) as error:  # Importing gemmi turns the first into the second.
         if "ADIOS2" not in str(error):
             raise
-        raise OSError(f"cannot write {folder}: {' '.join(str(error).split())}") from None
+        cause = re.search(r"errno = \d+: ([\w ]+)", str(error))
+        raise OSError(f"cannot write {folder}: {cause[1] if cause else 'ADIOS2 failed'}") from None
     (folder / "profiling.json").unlink(missing_ok=True)
     return {file.name: checksum(file) for file in sorted(folder.iterdir())}
 
@@ -149,5 +151,5 @@ def open_blocks(
 def _reading(store: Path) -> Iterator[None]:
     try:
         yield
-    except (RuntimeError, ValueError, KeyError) as error:
+    except (RuntimeError, OSError, ValueError, KeyError) as error:
         raise damaged(store, error) from None

@@ -53,7 +53,8 @@ def harass(command, options, folder, kills, finished):
         out, done = folder / f"{command.__name__}-{kills}-{random.random()}", set()
         while True:
             killed = run(command, options(out), random.uniform(0, 0.6 * seconds) if kills else None)
-            assert done <= (done := finished(out)), "finished work was lost"
+            before, done = done, finished(out)
+            assert before <= done, "finished work was lost"
             kills -= killed
             print(command.__name__, "killed" if killed else "ended", "with", len(done), flush=True)
             if not killed or (command is prepare and out.exists()):

@@ -19,14 +19,20 @@ from pyhybrid.training.trainer import Trainer
 from tests.commands.streamed import shrink
 
 
+def listening():
+    return {c.laddr for c in psutil.Process().net_connections() if c.status == psutil.CONN_LISTEN}
+
+
+INHERITED = listening()  # MPICH's mpirun passes on its own control socket.
+
+
 def step(trainer, *arguments, step=Trainer.step):
     world, steps = trainer.world, str(trainer.optimiser.steps)
     if not (report := Path(os.environ["FOLDER"], f"rank-{world.rank}.json")).exists():
-        sockets = psutil.Process().net_connections()
         facts = {
             "local": [world.local_rank, world.local_size],
             "threads": torch.get_num_threads(),
-            "listens": [c.laddr.ip for c in sockets if c.status == psutil.CONN_LISTEN],
+            "listens": [address.ip for address in listening() - INHERITED],
             "mpi": "mpi4py.MPI" in sys.modules,
         }
         report.write_text(json.dumps(facts))

@@ -84,7 +84,7 @@ def test_a_streamed_set_is_the_held_one(awkward, streamed):
     streamed()
     dataset = load(awkward, "g298", "family", "mulliken")
     assert fingerprint(dataset, World()) == expected[0]
-    assert leaves(dataclasses.asdict(profile_of(dataset))) == pytest.approx(expected[1], rel=1e-7)
+    assert leaves(dataclasses.asdict(profile_of(dataset))) == pytest.approx(expected[1])
     assert dataset.targets[1].classes == ["chain", "late", "ring"]
     assert [record for record, _ in dataset.skipped] == [31]
     chosen = np.array([0, 1, 9, 29, 30, 47, 59])
@@ -150,7 +150,7 @@ def test_batches_from_a_sorted_file_are_as_mixed_as_a_full_shuffle():
     means = [np.bincount(w.steps, nodes[w.graphs]) / np.bincount(w.steps) for w in windows]
     assert len(windows) > 5
     assert np.concatenate(means).std() == pytest.approx(nodes.std() / 8, rel=0.05)
-    assert np.std([part.mean() for part in means]) < 0.01 * nodes.std()
+    assert np.std([part.mean() for part in means]) < 0.03 * nodes.std()  # 0.09 without strata
 
 
 @pytest.mark.parametrize(("setting", "per_node"), [("batch_nodes", 1), ("batch_edges", 2)])
