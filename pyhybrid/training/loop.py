@@ -12,6 +12,7 @@ import dataclasses
 import itertools
 import math
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,8 @@ _COOL_DOWN_SHARE = 0.5
 _MOST_WARM_UP_STEPS = 300
 _GRAPHS_PER_BATCH = 64
 _ATOMS_PER_BATCH_OF_FORCES = 128
+
+Epochs = Iterator[dict[str, float]]  # Rows of the history, each as its epoch ends.
 
 
 def batch_size(config: Config, dataset: Dataset) -> int | None:
@@ -115,21 +118,26 @@ class Loop:
         self.history, self.best = list(state["history"]), state["best"]
         log.info(f"Resuming after {self._position()}")
 
-    def run(self) -> None:
+    def run(self, watch: Callable[[Epochs], Epochs] = iter) -> None:
         """Raises `Paused`, on all ranks, once it has saved an unfinished run."""
         world = self.trainer.world
         with on_signal(self.timer.signal):
-            while len(self.history) < self.config.epochs:
-                if self.history and len(self.history) - self.best_epoch >= self.config.patience:
-                    log.info(f"Stopping early: no gain since epoch {self.best_epoch}")
-                    break
-                if len(self.history) == self.cool_down_start and not self.progress.steps:
-                    self.before_cool_down = self._state()
-                self._epoch(len(self.history))
+            for _ in watch(self.epochs()):
                 self._save()
             world.on_first(self._save_best)  # in case a kill fell between the last two saves
         if any(world.gather(self.timer.signalled)):
             self._pause()
+
+    def epochs(self) -> Epochs:
+        """Trains. It saves only when the timer says so."""
+        while len(self.history) < self.config.epochs:
+            if self.history and len(self.history) - self.best_epoch >= self.config.patience:
+                log.info(f"Stopping early: no gain since epoch {self.best_epoch}")
+                break
+            if len(self.history) == self.cool_down_start and not self.progress.steps:
+                self.before_cool_down = self._state()
+            self._epoch(len(self.history))
+            yield self.history[-1]
 
     def _epoch(self, epoch: int) -> None:
         started, trainer = time.perf_counter() - self.progress.seconds, self.trainer
