@@ -46,3 +46,4 @@ pybind11_add_module(_native NO_EXTRAS csrc/python/module.cpp)
 target_compile_definitions(_native PRIVATE PYHYBRID_TORCH_VERSION="${TORCH_MINOR_VERSION}")
 
 install(TARGETS pyhybrid_ops _native LIBRARY DESTINATION pyhybrid)
+include(cmake/runtime.cmake)

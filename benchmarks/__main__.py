@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.timing import HEADER
 
-NAMES = ("encodings", "attention", "training", "convolutions")
+NAMES = ("encodings", "attention", "training", "convolutions", "deployment")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"unknown benchmark {unknown.pop()!r}; the choices are {', '.join(NAMES)}")

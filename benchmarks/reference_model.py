@@ -90,12 +90,15 @@ class ReferenceModel(nn.Module):
         vectors = (
             positions.index_select(0, senders) - positions.index_select(0, receivers)
         ).float()
+        energies = self.energies(batch, vectors)
+        return energies, -torch.autograd.grad(energies.sum(), positions, create_graph=True)[0]
+
+    def energies(self, batch: dict[str, Any], vectors: Tensor) -> Tensor:
         geometry = edge_geometry(vectors, self.cutoff, self.basis_size)
         lengths = (
             geometry["reach"][:, None] * self.cutoff - self.length_mean
         ) / self.length_deviation
-        energies = self(batch | {"geometry": geometry, "edges": lengths})
-        return energies, -torch.autograd.grad(energies.sum(), positions, create_graph=True)[0]
+        return self(batch | {"geometry": geometry, "edges": lengths})
 
     def forward(self, batch: dict[str, Any]) -> Tensor:
         x, state = self.node_embedding(batch["nodes"]), None

@@ -6,21 +6,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pyhybrid import nn, ops
+    from pyhybrid.deploy.calculator import Calculator
     from pyhybrid.deploy.predictor import load
     from pyhybrid.training.fit import fit
 
-__all__ = ["fit", "load", "nn", "ops"]
+__all__ = ["Calculator", "fit", "load", "nn", "ops"]
 
 # In a checkout this folder hides the installed one, which holds the compiled libraries.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-_FUNCTIONS = {"fit": "pyhybrid.training.fit", "load": "pyhybrid.deploy.predictor"}
+_MODULE_OF = {
+    "Calculator": "pyhybrid.deploy.calculator",
+    "fit": "pyhybrid.training.fit",
+    "load": "pyhybrid.deploy.predictor",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `--help` does not wait for torch."""
-    if name in _FUNCTIONS:
-        return getattr(importlib.import_module(_FUNCTIONS[name]), name)
+    if name in _MODULE_OF:
+        return getattr(importlib.import_module(_MODULE_OF[name]), name)
     if name in __all__:
         return importlib.import_module(f"pyhybrid.{name}")
     raise AttributeError(f"module 'pyhybrid' has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""Write a trained model as one TorchScript file, for C++."""
+"""Write a trained model as one file for C++: TorchScript, or an AOTInductor package."""
 
 import sys
 import zipfile
@@ -14,7 +14,9 @@ from pyhybrid.log import log
 def _export(argv: Sequence[str] | None) -> None:
     parser = Parser("export", __doc__)
     parser.add_argument("run", type=Path, metavar="RUN", help="a run folder")
-    parser.add_argument("--out", type=Path, required=True, help="the file to write")
+    parser.add_argument(
+        "--out", type=Path, required=True, help="a .pt file, or .pt2 for AOTInductor"
+    )
     parser.add_argument(
         "--data", type=Path, help="also write this file's graphs, for C++ to read, as OUT.graphs"
     )
@@ -38,7 +40,7 @@ def _export(argv: Sequence[str] | None) -> None:
         graphs = Path(f"{options.out}.graphs")
         write_graphs(predictor, blocks_for(predictor, options.data, options.smiles_column), graphs)
         log.info(f"Wrote {graphs}")
-    export_model(predictor.model, options.out)
+    export_model(predictor.committee, options.out)
     log.info(f"Wrote {options.out}")
 
 

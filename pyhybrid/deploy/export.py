@@ -1,32 +1,33 @@
-"""One TorchScript file with all that a prediction needs: encoders, statistics and weights."""
+"""One file with all that a prediction needs: encoders, statistics and weights."""
 
 import copy
 import io
 import json
 import warnings
 from pathlib import Path
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 import torch
 from torch import Tensor, nn
 
 from pyhybrid.data.fields import field
+from pyhybrid.deploy.description import (
+    DESCRIPTION_FILE,
+    FORMAT_VERSION,
+    describe,
+    input_fields,
+    molecules_only,
+)
 from pyhybrid.deploy.domain import category_names
+from pyhybrid.deploy.evaluation import Evaluation
 from pyhybrid.deploy.hydrogens import STRIPPED, StrippedHydrogens
+from pyhybrid.deploy.package import package_records
+from pyhybrid.deploy.tracing import blank_batch, scriptable, trace
 from pyhybrid.files import atomic_path
-from pyhybrid.nn import Model, Outputs
+from pyhybrid.nn import Model
+from pyhybrid.nn.committee import Committee
 from pyhybrid.nn.derivatives import leave_inference_mode, normal_copies, restore_modes
 from pyhybrid.nn.geometry import edge_vectors
-
-FORMAT_VERSION = 1
-
-
-def input_fields(model: Model) -> list[str]:
-    """Those that an export requires. Periodic structures add `shifts`, and for stress `cell`."""
-    profile = model.profile
-    geometry = ["positions"] if profile.geometric else []
-    given = [*profile.vocabularies, *geometry, *(profile.layout or ()), *profile.extras]
-    return ["ptr", "edge_index", *dict.fromkeys(given)]
 
 
 class Exported(nn.Module):
@@ -43,25 +44,28 @@ class Exported(nn.Module):
     node_columns: list[str]
     edge_columns: list[str]
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, committee: Committee) -> None:
         super().__init__()
-        self.model = model
+        self.committee, model = committee, committee.models[0]
+        self.node_features, self.edge_features = model.node_features, model.edge_embedding.features
+        self.with_forces = None
+        if model.profile.differentiated:
+            self.with_forces = scriptable(trace(Evaluation(committee), blank_batch(model.profile)))
         self.format_version = FORMAT_VERSION
         self.cutoff = model.profile.cutoff or 0.0
         self.fields = input_fields(model)
         self.real_fields = [name for name in self.fields if "float" in field(name).dtype]
         self.edge_fields = [n for n in [*self.fields[2:], "shifts"] if field(n).level == "edge"]
-        self.outputs = Outputs(model.profile)
         self.stripped = StrippedHydrogens() if model.profile.explicit_hydrogens else None
         self.stripped_message = STRIPPED
         self.needs_cell = model.derivatives is not None and model.derivatives.stress
         self.graph_targets = [target.name for target in model.profile.graph_targets]
         self.atom_targets = [target.name for target in model.profile.atom_targets]
         self.node_columns, self.edge_columns = category_names(model)
-        self.molecules_only = len(model.inputs.encoders) > 0 and not model.profile.periodic
+        self.molecules_only = molecules_only(model)
 
     def forward(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
-        if self.model.derivatives is None:
+        if self.with_forces is None:
             return self._predict(inputs)
         else:
             # Once a function uses autograd, TorchScript saves tensors for it even in the checks.
@@ -71,6 +75,14 @@ class Exported(nn.Module):
             outputs = {name: values.detach() for name, values in outputs.items()}
             restore_modes(recording, inference)
             return outputs
+
+    @torch.jit.export
+    def evaluate(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        """An `Evaluation`, for the C++ API, which checks and sorts the batch itself."""
+        results = self.committee(batch) if self.with_forces is None else self.with_forces(batch)
+        if self.stripped is not None:
+            results["@lacks_hydrogens"] = self.stripped(batch)
+        return results
 
     def _predict(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         batch = self._checked(inputs)
@@ -87,9 +99,7 @@ class Exported(nn.Module):
         if self.stripped is not None:  # noqa: SIM102 (TorchScript needs this test alone)
             if bool(self.stripped(batch).any()):
                 raise ValueError(self.stripped_message)
-
-        per_graph, per_atom = self.model(batch)
-        return self.outputs(per_graph, per_atom)
+        return self.committee(batch)
 
     def _checked(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         batch: dict[str, Tensor] = {}
@@ -121,8 +131,8 @@ class Exported(nn.Module):
             raise ValueError("an edge joins two graphs")
         if not torch.equal(edge_index[0].bincount(), edge_index[1].bincount()):
             raise ValueError("edge_index must list each pair in both directions")
-        _refuse_unknown(self.model.node_features.unknown(batch), self.node_columns)
-        _refuse_unknown(self.model.edge_embedding.features.unknown(batch), self.edge_columns)
+        _refuse_unknown(self.node_features.unknown(batch), self.node_columns)
+        _refuse_unknown(self.edge_features.unknown(batch), self.edge_columns)
         return batch
 
 
@@ -132,27 +142,21 @@ def _refuse_unknown(unknown: Tensor, columns: list[str]) -> None:
         raise ValueError(f"{name} = {code} was not seen in training")
 
 
-def export_model(model: Model, path: Path) -> None:
-    exported = Exported(copy.deepcopy(model)).eval().requires_grad_(False)
-    description = {
-        "format_version": FORMAT_VERSION,
-        "inputs": exported.fields,
-        "cutoff": model.profile.cutoff,
-        "elements": model.profile.vocabularies["numbers"][0],
-        "graph_targets": exported.graph_targets,
-        "atom_targets": exported.atom_targets,
-        "kinds": {target.name: target.kind for target in model.profile.targets},
-        "classes": {t.name: t.classes for t in model.profile.targets if t.classes},
-        "extra_inputs": model.profile.extras,
-    }
+def export_model(model: Model | Committee, path: Path) -> None:
+    """As an AOTInductor package if `path` ends in .pt2, and otherwise as TorchScript."""
+    committee = copy.deepcopy(Committee.of(model)).eval().requires_grad_(False)
+    records = (package_records if path.suffix.lower() == ".pt2" else _script_records)(committee)
+    with atomic_path(path) as scratch, ZipFile(scratch, "w") as archive:
+        for name, content in records.items():
+            archive.writestr(ZipInfo(name), content)
+
+
+def _script_records(committee: Committee) -> dict[str, bytes]:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*torch.jit.*deprecated")
-        torch.jit.save(
-            torch.jit.script(exported), buffer, {"pyhybrid.json": json.dumps(description)}
-        )
+        script = torch.jit.script(Exported(committee))
+        torch.jit.save(script, buffer, {DESCRIPTION_FILE: json.dumps(describe(committee))})
     # Torch's debug records would carry this machine's paths to whoever gets the file.
-    with atomic_path(path) as scratch, ZipFile(buffer) as full, ZipFile(scratch, "w") as kept:
-        for record in full.infolist():
-            if not record.filename.endswith(".debug_pkl"):
-                kept.writestr(record, full.read(record))
+    with ZipFile(buffer) as archive:
+        return {n: archive.read(n) for n in archive.namelist() if not n.endswith(".debug_pkl")}

@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 from pyhybrid.data import Block
-from pyhybrid.deploy.export import input_fields
+from pyhybrid.deploy.description import input_fields
 from pyhybrid.deploy.predictor import Predictor
 from pyhybrid.files import atomic_path
 from pyhybrid.log import log

@@ -21,6 +21,7 @@ from pyhybrid.data.objects import as_list, is_one_item
 from pyhybrid.deploy.domain import out_of_domain
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.nn import Model, Outputs, Target
+from pyhybrid.nn.committee import Committee
 from pyhybrid.nn.profile import column_names
 from pyhybrid.tasks import TASKS
 
@@ -44,8 +45,9 @@ class Screened:
 
 
 class Predictor:
-    def __init__(self, model: Model) -> None:
-        self.model = model.eval()
+    def __init__(self, model: Model | Committee) -> None:
+        self.committee = Committee.of(model).eval()
+        self.model = model = self.committee.models[0]
         self.outputs = Outputs(model.profile)
         self.graph_targets = [target.name for target in model.profile.graph_targets]
         self.atom_targets = [target.name for target in model.profile.atom_targets]

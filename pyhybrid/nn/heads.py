@@ -41,7 +41,10 @@ class Head(nn.Module):
             return outputs * self.scales + self.offsets
         references = self.references.index_select(0, batch["numbers"].long())
         shares = self.network(x) * self.scales + references
-        return sum_per_graph(shares, batch) if self.readout == "sum" else shares
+        if self.readout != "sum":
+            return shares
+        batch["shares"] = shares  # for callers who want the energy of each atom
+        return sum_per_graph(shares, batch)
 
 
 class FixedSums(nn.Module):

@@ -77,12 +77,16 @@ class Model(nn.Module):
             return (per_graph, per_atom) if recording else (per_graph.detach(), per_atom.detach())
 
     def _network(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        return self.heads(self.trunk(batch), batch)
+
+    def trunk(self, batch: dict[str, Tensor]) -> Tensor:
+        """The atoms' last channels [N, hidden], for a batch that `inputs` has completed."""
         x = self.node_embedding(self.node_features(batch)[:, :-1])
         edges = self.edge_embedding(batch)
         state: Tensor | None = None
         for block in self.blocks:
             x, state = block(x, state, edges, batch["ptr"])
-        return self.heads(x, batch)
+        return x
 
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())

@@ -25,6 +25,7 @@ class Target:
     classes: list[int | str] = field(default_factory=list)
     sum_to: float | str | None = None  # what a graph's atoms add up to: a number or a graph input
     derivative_of: str | None = None
+    unit: str | None = None  # as the user stated it
 
     @property
     def width(self) -> int:
@@ -71,6 +72,12 @@ class Profile:
     @property
     def differentiated(self) -> bool:
         return any(target.derivative_of for target in self.targets)
+
+    @property
+    def energy(self) -> Target | None:
+        """The target that forces and stress derive from, or else the one called `energy`."""
+        name = next((t.derivative_of for t in self.targets if t.derivative_of), "energy")
+        return next((t for t in self.graph_targets if t.name == name), None)
 
     @property
     def data_kind(self) -> str:

@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from rdkit import Chem
 from specimens import SMILES, batch_of, crystals, molecules, predict
 
-from pyhybrid.deploy.export import export_model, input_fields
+from pyhybrid.deploy.description import input_fields
+from pyhybrid.deploy.export import export_model
 from pyhybrid.nn.convs import CONVS
 
 # Encodings are float32, whatever the model's type.

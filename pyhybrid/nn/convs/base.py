@@ -37,6 +37,8 @@ class Conv(nn.Module):
     radial = False
     # Whether, being radial, it takes each pair of neighbours as one edge, and sends both ways.
     two_way = False
+    # Over how many edges in a row one layer carries information.
+    hops = 1
 
     def __init__(self, site: Site) -> None:
         super().__init__()

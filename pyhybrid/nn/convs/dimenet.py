@@ -42,6 +42,7 @@ class Dimenet(Conv):
     """
 
     radial = True
+    hops = 2
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)

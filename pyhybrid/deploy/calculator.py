@@ -1,0 +1,95 @@
+"""A trained model as an ASE calculator."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import ase
+import numpy as np
+import torch
+from ase.calculators import calculator
+
+from pyhybrid.data import Batch
+from pyhybrid.data.blocks import build_block
+from pyhybrid.data.items import records_of
+from pyhybrid.deploy.evaluation import ATOM_ENERGIES, FORCES, VIRIAL, Evaluation
+from pyhybrid.deploy.predictor import load
+from pyhybrid.deploy.units import EV_PER_UNIT, ev_per_unit
+from pyhybrid.errors import InputError
+from pyhybrid.nn.committee import LOWER, SPREAD, UPPER
+
+
+class Calculator(calculator.Calculator):
+    """The model of a run folder, in ASE's names and units.
+
+    One that was trained on forces or stress gives both, and the atoms' `energies`. A committee adds
+    `energy_spread`, `forces_lower` and so on. `results["targets"]` has every target as `predict`
+    names it. Extra inputs are read from `atoms.info` and `atoms.arrays`.
+    """
+
+    def __init__(self, run: str | os.PathLike[str]) -> None:
+        super().__init__()
+        self.predictor = load(run)
+        committee = self.predictor.committee.requires_grad_(False)
+        profile = committee.profile
+        if not (profile.geometric and profile.energy):
+            raise InputError(
+                f"{os.fspath(run)} is no model of structures with forces, or with a target `energy`"
+            )
+        if (factor := ev_per_unit(profile)) is None:
+            known = ", ".join(EV_PER_UNIT)
+            raise InputError(f"the energy's unit {profile.energy.unit!r} is none of {known}")
+        self._ev_per_unit, self._evaluate = factor, Evaluation(committee)
+
+        # By ASE's name, the result that it stands for.
+        names = {"energy": profile.energy.name}
+        names |= {target.kind: target.name for target in profile.targets if target.derivative_of}
+        endings = (SPREAD, LOWER, UPPER) if len(committee.members) > 1 else ()
+        self._sources = {ours + end: name + end for ours, name in names.items() for end in endings}
+        self._sources |= {"energy": profile.energy.name, "free_energy": profile.energy.name}
+        if profile.differentiated:
+            self._sources |= {"energies": ATOM_ENERGIES, "forces": FORCES, "stress": VIRIAL}
+        self.implemented_properties = list(self._sources)
+
+    def check_state(self, atoms: ase.Atoms, tol: float = 1e-15) -> list[str]:
+        changes = super().check_state(atoms, tol)
+        if not changes and self.predictor.inputs:  # which ASE does not watch
+            before, now = (x.info | x.arrays for x in (self.atoms, atoms))
+            changes = [name for name in before | now if not _same(before.get(name), now.get(name))]
+        return changes
+
+    def calculate(
+        self,
+        atoms: ase.Atoms | None = None,
+        properties: Sequence[str] | None = None,
+        system_changes: Sequence[str] = calculator.all_changes,
+    ) -> None:
+        super().calculate(atoms, properties, system_changes)
+        batch = self._batch_of(self.atoms)
+        with torch.inference_mode(False), torch.no_grad():
+            results = {name: values.numpy() for name, values in self._evaluate(batch).items()}
+        self.results = {"targets": {n: x for n, x in results.items() if not n.startswith("@")}}
+        if VIRIAL in results:
+            results[VIRIAL] *= -batch["inverse_volume"].item()
+        for name, source in self._sources.items():
+            if source in results and (batch["inverse_volume"] or not name.startswith("stress")):
+                values = results[source] * self._ev_per_unit
+                per_atom = name.startswith(("forces", "energies"))
+                self.results[name] = values if per_atom else values[0]
+
+    @torch.inference_mode(False)
+    def _batch_of(self, atoms: ase.Atoms) -> Batch:
+        profile = self.predictor.model.profile
+        records = records_of([atoms], profile.extras.get("atom_inputs", {}))
+        screened = self.predictor.screen(build_block(records, True, profile.cutoff or 0.0, None))
+        if screened.errors[0]:
+            raise InputError(f"the model cannot take this structure: {screened.errors[0]}")
+        volume = atoms.cell.volume if atoms.pbc.any() else 0
+        return screened.graphs.batch(np.arange(1)) | {
+            "owned": torch.ones(len(atoms), dtype=torch.float64),
+            "inverse_volume": torch.tensor([volume and 1 / volume], dtype=torch.float64),
+        }
+
+
+def _same(first: Any, second: Any) -> bool:
+    return first is second or np.array_equal(first, second)
