@@ -77,7 +77,7 @@ class Painn(nn.Module):
     def forward(self, x: Tensor, v: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor]:
         senders, receivers = graph.edge_index
         filters = self.filter(graph.edge_attr) * graph.geometry["envelope"]
-        s, a, b = (self.message(x).index_select(0, senders) * filters).chunk(3, 1)
+        s, a, b = (self.message(x).index_select(0, senders) * filters).split(x.size(1), 1)
         sent = b[:, None] * graph.geometry["directions"][:, :, None]
         if v is None:
             v = x.new_zeros(len(x), 3, x.size(1))
@@ -88,7 +88,8 @@ class Painn(nn.Module):
 
         mixed_u, mixed_v = self.mix(v).chunk(2, 2)
         lengths = (mixed_v.square().sum(1) + 1e-8).sqrt()
-        p, q, r = self.update(torch.cat([x + received, lengths], 1)).chunk(3, 1)
+        # Not `chunk`, whose derivative TorchScript's optimiser gets wrong if a part goes unused.
+        p, q, r = self.update(torch.cat([x + received, lengths], 1)).split(x.size(1), 1)
         return received + p + q * (mixed_u * mixed_v).sum(1), v + r[:, None] * mixed_u
 
 

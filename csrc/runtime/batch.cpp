@@ -145,6 +145,9 @@ Batch batch_of(const Structure& structure, const Manifest& manifest) {
   batch.push_back({"cell", {1, 3, 3}, flat(structure.cell)});
   batch.push_back({"owned", {atoms}, ownership(structure, description)});
   batch.push_back({"inverse_volume", {1}, Reals{size > 0 ? 1 / size : 0}});
+  // The mere presence of this field asks TorchScript to check for missing hydrogens.
+  if (!std::ranges::count(structure.numbers, 1))
+    batch.push_back({"without_hydrogen", {0}, Reals{}});
   return batch;
 }
 

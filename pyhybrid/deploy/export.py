@@ -20,7 +20,7 @@ from pyhybrid.deploy.description import (
 )
 from pyhybrid.deploy.domain import category_names
 from pyhybrid.deploy.evaluation import Evaluation
-from pyhybrid.deploy.hydrogens import STRIPPED, StrippedHydrogens
+from pyhybrid.deploy.hydrogens import LACKS_HYDROGENS, STRIPPED, StrippedHydrogens
 from pyhybrid.deploy.package import package_records
 from pyhybrid.deploy.tracing import blank_batch, scriptable, trace
 from pyhybrid.files import atomic_path
@@ -57,7 +57,7 @@ class Exported(nn.Module):
         self.real_fields = [name for name in self.fields if "float" in field(name).dtype]
         self.edge_fields = [n for n in [*self.fields[2:], "shifts"] if field(n).level == "edge"]
         self.stripped = StrippedHydrogens() if model.profile.explicit_hydrogens else None
-        self.stripped_message = STRIPPED
+        self.stripped_message, self.stripped_key = STRIPPED, LACKS_HYDROGENS
         self.needs_cell = model.derivatives is not None and model.derivatives.stress
         self.graph_targets = [target.name for target in model.profile.graph_targets]
         self.atom_targets = [target.name for target in model.profile.atom_targets]
@@ -80,8 +80,9 @@ class Exported(nn.Module):
     def evaluate(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         """An `Evaluation`, for the C++ API, which checks and sorts the batch itself."""
         results = self.committee(batch) if self.with_forces is None else self.with_forces(batch)
-        if self.stripped is not None:
-            results["@lacks_hydrogens"] = self.stripped(batch)
+        if self.stripped is not None:  # noqa: SIM102
+            if "without_hydrogen" in batch:
+                results[self.stripped_key] = self.stripped(batch)
         return results
 
     def _predict(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:

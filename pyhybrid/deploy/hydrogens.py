@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from pyhybrid.nn.geometry import edge_vectors
 
 STRIPPED = "it seems to lack its hydrogens, and the model was trained with them"
+LACKS_HYDROGENS = "@lacks_hydrogens"  # the result by which an export tells the C++ API
 
 # By atomic number, the least sum of bond orders of an atom that lacks no hydrogen.
 _LEAST_VALENCE = {6: 3.3, 7: 1.2, 8: 0.5}

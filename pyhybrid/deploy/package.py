@@ -11,10 +11,17 @@ import torch
 from pyhybrid.data import Batch
 from pyhybrid.deploy.description import DESCRIPTION_FILE, describe
 from pyhybrid.deploy.evaluation import Evaluation
-from pyhybrid.deploy.hydrogens import StrippedHydrogens
+from pyhybrid.deploy.hydrogens import LACKS_HYDROGENS, StrippedHydrogens
 from pyhybrid.deploy.tracing import ATOMS, EDGES, blank_batch, trace
 from pyhybrid.errors import InputError
 from pyhybrid.nn.committee import Committee
+
+# Inductor's settings, some of which the older versions of torch lack.
+_OPTIONS = {
+    "cpp.dynamic_threads": True,
+    "cpp.march": "",  # so that the code needs no more than the stated `cpu_capability`
+    "aot_inductor.enable_line_tables": False,
+}
 
 
 def package_records(committee: Committee) -> dict[str, bytes]:
@@ -24,7 +31,7 @@ def package_records(committee: Committee) -> dict[str, bytes]:
     def evaluate(batch: Batch) -> Batch:
         results = evaluation(batch)
         if committee.profile.explicit_hydrogens:
-            results["@lacks_hydrogens"] = stripped(batch)
+            results[LACKS_HYDROGENS] = stripped(batch)
         return results
 
     batch = blank_batch(committee.profile)
@@ -39,7 +46,6 @@ def package_records(committee: Committee) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         _compile(module, batch, path := Path(folder, "model.pt2"))
         with ZipFile(path) as archive:
-            # The generated source would carry this machine's paths to whoever gets the file.
             records = {n: archive.read(n) for n in archive.namelist() if not n.endswith(".cpp")}
     description = json.dumps(describe(committee) | {"package": package})
     return records | {f"model/extra/{DESCRIPTION_FILE}": description.encode()}
@@ -55,9 +61,7 @@ def _compile(module: torch.fx.GraphModule, batch: Batch, path: Path) -> None:
         for name, x in batch.items()
     }
     program = torch.export.export(module, (batch,), dynamic_shapes=(shapes,))
-    options: dict[str, object] = {"cpp.dynamic_threads": True}
-    if hasattr(config.cpp, "march"):  # so that it needs no more than the stated `cpu_capability`
-        options["cpp.march"] = ""
+    options = {key: value for key, value in _OPTIONS.items() if key in config.get_config_copy()}
     try:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):  # torch's, to itself
             aoti_compile_and_package(program, package_path=str(path), inductor_configs=options)

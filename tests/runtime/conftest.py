@@ -36,9 +36,9 @@ def potential(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def exported():
-    @functools.cache
     def exported(run, suffix=".pt"):
-        export_model(pyhybrid.load(run).committee, path := run / f"model{suffix}")
+        if not (path := run / f"model{suffix}").exists():
+            export_model(pyhybrid.load(run).committee, path)
         return path
 
     return exported
