@@ -10,12 +10,12 @@ import ase.build
 import ase.io
 
 import pyhybrid
+from benchmarks.cmake import build_project
 from benchmarks.inputs import data_file
 from benchmarks.reference_potential import save_reference
 from benchmarks.timing import Comparison
 from pyhybrid.data import graphs_from_items
 from pyhybrid.deploy.export import export_model
-from pyhybrid.ops import LIBRARY_PATH
 
 
 def silicon(repeats: tuple[int, int, int]) -> ase.Atoms:
@@ -32,10 +32,7 @@ def run() -> Iterator[Comparison]:
     cases = [(ethanol[0], 15, 40), (silicon((5, 5, 1)), 9, 2), (silicon((25, 5, 5)), 3, 1)]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        source, package = Path(__file__).parent / "cpp", f"-Dpyhybrid_ROOT={LIBRARY_PATH.parent}"
-        for arguments in (["-S", source, "-B", folder, package], ["--build", folder]):
-            subprocess.run(["cmake", *arguments], check=True, stdout=subprocess.DEVNULL)
-
+        build_project(Path(__file__).parent / "cpp", folder)
         targets, exports = ["energy", "forces"], [folder / "model.pt", folder / "model.pt2"]
         trained = pyhybrid.fit(
             data=ethanol + crystals, targets=targets, epochs=1, out=folder / "run"

@@ -57,13 +57,20 @@ def scalars_to_tensors(module: fx.GraphModule) -> None:
 def work_in_place(graph: fx.Graph) -> None:
     """Arithmetic overwrites its first operand, if that is like its result and never read again."""
     last_reader = {_storage(x): node for node in graph.nodes for x in node.all_input_nodes}
-    of_batch = {_storage(n) for batch in graph.find_nodes(op="placeholder") for n in batch.users}
+    borrowed = {None} | {_storage(node) for node in graph.nodes if _is_borrowed(node)}
     for node in graph.nodes:
         if node.target in _IN_PLACE:
             storage, other = map(_storage, node.args[:2])
-            spare = storage not in (None, other, *of_batch) and last_reader[storage] is node
+            spare = storage != other and storage not in borrowed and last_reader[storage] is node
             if spare and _layout(node.args[0]) == _layout(node):
                 node.target = _IN_PLACE[node.target]
+
+
+def _is_borrowed(node: fx.Node) -> bool:
+    """Whether it is a field of the batch, or a view of a constant."""
+    source = node.all_input_nodes[0].op if node.all_input_nodes else ""
+    is_view = getattr(node.target, "is_view", False)
+    return source == "placeholder" or (source == "get_attr" and is_view)
 
 
 def _constant(module: fx.GraphModule, before: fx.Node, value: Tensor) -> fx.Node:

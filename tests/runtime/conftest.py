@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from simulations import CUTOFF, alloy, build_project, labelled
+from simulations import CUTOFF, alloy, labelled
 
 import pyhybrid
+from benchmarks.cmake import build_project
 from pyhybrid.deploy.export import export_model
 
 FORCES = ["energy", "forces"]

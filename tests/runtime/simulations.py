@@ -1,17 +1,11 @@
-"""Structures with the labels of ASE's effective medium theory, and how to build C++ programs."""
+"""Structures with the labels of ASE's effective medium theory."""
 
-import os
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 from ase.build import bulk
 from ase.calculators.emt import EMT
 from ase.calculators.singlepoint import SinglePointCalculator
-
-from pyhybrid.ops import LIBRARY_PATH
 
 ROOT = Path(__file__).parents[2]
 CUTOFF = 3.5
@@ -30,11 +24,3 @@ def labelled(atoms):
     results = {name: EMT().get_property(name, atoms) for name in ("energy", "forces", "stress")}
     atoms.calc = SinglePointCalculator(atoms, **results)
     return atoms
-
-
-def build_project(source, folder):
-    cmake = shutil.which("cmake", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-    options = [f"-Dpyhybrid_ROOT={LIBRARY_PATH.parent}", "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"]
-    subprocess.run([cmake, "-S", source, "-B", folder, *options], check=True)
-    subprocess.run([cmake, "--build", folder, "--parallel", "2"], check=True)
-    return folder
