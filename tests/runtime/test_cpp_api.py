@@ -1,4 +1,5 @@
 import json
+import subprocess
 from zipfile import ZipFile
 
 import ase.build
@@ -12,6 +13,7 @@ from numpy.testing import assert_allclose
 from simulations import CUTOFF, ROOT, alloy
 
 import pyhybrid
+from benchmarks.cmake import build_project
 from pyhybrid.data import graphs_from_items
 from pyhybrid.sample import SAMPLE_PATH
 
@@ -251,3 +253,16 @@ def test_threads_agree_and_memory_stays_flat(drive, potential, exported, name, s
     *_, last = drive(exported(potential(name), suffix), systems, calls)
     assert last["different"] == 0
     assert last["growth"] < 1e6
+
+
+def test_the_example_needs_no_python(potential, exported, tmp_path):
+    program = build_project(ROOT / "examples" / "simulation", tmp_path) / "crystal"
+    output = subprocess.check_output([program, exported(potential("local")), "Cu"], env={})
+    atoms = ase.build.bulk("Cu", "diamond", a=5.44)
+    atoms.positions[1, 0] += 0.1
+    expected = pyhybrid.load(potential("local")).predict(atoms)
+    energy, force = map(float, output.split()[1::2])
+    assert_allclose(
+        [energy, force], [expected["energy"][0], expected["forces"][0][1, 0]], atol=1e-4
+    )
+    assert b"libpython" not in subprocess.check_output(["ldd", program])
