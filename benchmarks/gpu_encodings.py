@@ -1,33 +1,18 @@
 """The encodings on a GPU: eigenvectors against batched `eigh`, topology against one CPU core."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.timing import Comparison, threads, time_in_turns
+from benchmarks.synthetic import molecule_like
+from benchmarks.timing import Comparison, finished, threads, time_in_turns
 from pyhybrid.ops.encodings import laplacian_eigenvectors, topological_encodings
 
 K = 5
 DEVICE = torch.device("cuda")
 JACOBI_NODES = 32  # the most that cuSOLVER's batched Jacobi method takes
-
-
-def molecule_like(random: np.random.Generator) -> Tensor:
-    """The adjacency of chains and rings, of about 23 and at most 40 atoms with up to four bonds."""
-    size = int(np.clip(round(random.normal(23, 5)), 9, 40))
-    adjacency = np.zeros((size, size), dtype=np.float32)
-    made = 1
-    while made < size:
-        anchor = random.choice(np.flatnonzero(adjacency[:made].sum(1) < 4)[-4:])
-        count = min(random.choice([1, 5, 6], p=[0.75, 0.08, 0.17]), size - made)
-        atoms = np.arange(made, made + count)
-        if count > 1:
-            adjacency[atoms, np.roll(atoms, 1)] = adjacency[np.roll(atoms, 1), atoms] = 1
-        adjacency[anchor, made] = adjacency[made, anchor] = 1
-        made += count
-    return torch.from_numpy(adjacency)
 
 
 def collate(graphs: list[Tensor]) -> tuple[Tensor, Tensor]:
@@ -43,16 +28,6 @@ def padded_laplacians(graphs: list[Tensor]) -> Tensor:
         size, scale = len(graph), graph.sum(1).rsqrt()
         matrix[:size, :size] = torch.eye(size) - scale[:, None] * graph * scale
     return padded.to(DEVICE)
-
-
-def finished(call: Callable[[], object]) -> Callable[[], None]:
-    """Each timing ends on an idle device, so the next starts on one."""
-
-    def call_and_wait() -> None:
-        call()
-        torch.cuda.synchronize()
-
-    return call_and_wait
 
 
 def compare_eigenvectors(graphs: list[Tensor]) -> Comparison:

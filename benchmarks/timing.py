@@ -52,6 +52,17 @@ def time_in_turns(rivals: dict[str, Callable[[], object]], rounds: int = 9) -> d
     return {name: statistics.median(seconds) for name, seconds in samples.items()}
 
 
+def finished(call: Callable[[], object], repeats: int = 1) -> Callable[[], None]:
+    """Each timing ends on an idle GPU, so the next starts on one."""
+
+    def call_and_wait() -> None:
+        for _ in range(repeats):
+            call()
+        torch.cuda.synchronize()
+
+    return call_and_wait
+
+
 @contextlib.contextmanager
 def threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()

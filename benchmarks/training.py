@@ -4,7 +4,7 @@ Ours includes assembling the batch and its features. The baseline gets one batch
 collated and featurised beforehand, so `torch.compile` sees fixed shapes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,16 +12,14 @@ import torch
 
 from benchmarks.inputs import benchmark_dataset
 from benchmarks.reference_attention import ROUTES
-from benchmarks.reference_model import ReferenceModel
+from benchmarks.reference_step import RATE, baseline_step
 from benchmarks.timing import Comparison, peak_memory, threads, time_in_turns
 from pyhybrid.config import Config, ModelConfig, TargetConfig
-from pyhybrid.data import Batch, Graphs
+from pyhybrid.data import Graphs
 from pyhybrid.nn import Model, resolve_model
 from pyhybrid.ranks import World
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.trainer import Trainer
-
-RATE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -54,46 +52,15 @@ def trainer_for(case: Case) -> tuple[Trainer, Graphs]:
     return Trainer(model, config, World()), dataset.graphs
 
 
-def baseline_step(trainer: Trainer, batch: Batch, route: str, compiled: bool) -> Callable[[], None]:
-    model = ReferenceModel(trainer.model, ROUTES[route])
-    collated, labels = model.collate(trainer.model, batch), batch["graph_labels"][:, 0]
-    forward = torch.compile(model, dynamic=False) if compiled else model
-    optimiser = torch.optim.AdamW(model.parameters(), RATE, fused=True)
-    spread = model.target.spread
-    difference = forward(collated) - trainer.model(batch)[0][:, 0]
-    assert difference.abs().max() < 1e-3 * spread, "the two models differ"
-
-    def loss() -> torch.Tensor:
-        if not trainer.model.profile.differentiated:
-            return (forward(collated) - labels).abs().mean()
-        energies, forces = model.energies_and_forces(collated, batch["positions"])
-        return (energies - labels).abs().mean() + (forces - batch["atom_labels"]).abs().mean()
-
-    if trainer.model.profile.differentiated:
-        ours, theirs = (
-            trainer.model(batch)[1],
-            model.energies_and_forces(collated, batch["positions"])[1],
-        )
-        assert (ours - theirs).norm() < 1e-3 * theirs.norm(), "the two models' forces differ"
-
-    def step() -> None:
-        optimiser.zero_grad()
-        (loss() / spread).backward(inputs=list(model.parameters()))
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
-        optimiser.step()
-
-    return step
-
-
 def compare(case: Case) -> Iterator[Comparison]:
     torch.compiler.reset()
     (trainer, graphs), indices, model = trainer_for(case), np.arange(case.graphs), case.model
     batch = graphs.batch(indices)
     routes = list(ROUTES) if model.attention else ["padded products"]
-    eager = {route: baseline_step(trainer, batch, route, False) for route in routes}
+    eager = {route: baseline_step(trainer.model, batch, route) for route in routes}
     # A graph's size would be baked into the compiled code of the route that loops over graphs.
     routes = [route for route in routes if "padded" in route and len(case.targets) > 1]
-    compiled = {route: baseline_step(trainer, batch, route, True) for route in routes}
+    compiled = {route: baseline_step(trainer.model, batch, route, "default") for route in routes}
     label_counts = trainer.loss.label_counts(graphs.label_counts())
 
     def ours() -> None:

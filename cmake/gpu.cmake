@@ -47,6 +47,7 @@ if(PYHYBRID_GPU STREQUAL EMULATOR)
 else()
   set(gpu_language ${PYHYBRID_GPU})
   enable_language(${gpu_language})
+  set_target_properties(kernels_gpu PROPERTIES ${gpu_language}_VISIBILITY_PRESET hidden)
   list(JOIN CMAKE_${gpu_language}_ARCHITECTURES " " architectures)
   message(STATUS "Building ${gpu_language} kernels for ${architectures}")
   target_compile_definitions(kernels_gpu PRIVATE
@@ -54,7 +55,7 @@ else()
 endif()
 set_source_files_properties(${gpu_sources} PROPERTIES LANGUAGE ${gpu_language})
 set_target_properties(kernels_gpu PROPERTIES
-  ${gpu_language}_STANDARD 20 ${gpu_language}_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+  ${gpu_language}_STANDARD 20 POSITION_INDEPENDENT_CODE ON)
 # 554 objects to a conversion that its `requires` clause already rules out.
 target_compile_options(kernels_gpu PRIVATE -Wall -Wextra
   "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;--diag-suppress=554>")

@@ -5,7 +5,7 @@ import sys
 
 from pyhybrid.errors import unknown_choice
 
-COMMANDS = ("train", "predict", "prepare", "export", "search", "study")
+COMMANDS = ("train", "predict", "prepare", "export", "search", "study", "doctor")
 
 
 def main() -> int:

@@ -58,7 +58,9 @@ def triplet_arguments(nodes: int, width: int) -> list[Tensor]:
     ]
 
 
-def rule_case(rule: str, reference: Callable[..., Tensor], layout: Callable[[int], tuple[int, ...]]) -> Case:
+def rule_case(
+    rule: str, reference: Callable[..., Tensor], layout: Callable[[int], tuple[int, ...]]
+) -> Case:
     """`layout(width)` gives the sizes of nodes, weight, geometry, vectors and parameters."""
 
     def arguments(nodes: int, width: int) -> list[Any]:

@@ -21,7 +21,16 @@ def attention(q: Tensor, k: Tensor, v: Tensor, ptr: Tensor) -> Tensor:
     return torch.cat(graphs)
 
 
-def degree_linear(x: Tensor, messages: Tensor, receiver: Tensor, weight: Tensor, bias: Tensor, offsets: Tensor, mean_log_degree: float, mean_degree: float) -> Tensor:
+def degree_linear(
+    x: Tensor,
+    messages: Tensor,
+    receiver: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    offsets: Tensor,
+    mean_log_degree: float,
+    mean_degree: float,
+) -> Tensor:
     degree = offsets.diff().to(x.dtype)[:, None]
     shift = F.linear(F.pad(x, (0, 1), value=1), receiver)
     messages = messages + F.pad(shift.repeat(1, 3), (0, x.shape[1]))
@@ -40,7 +49,9 @@ def degree_linear(x: Tensor, messages: Tensor, receiver: Tensor, weight: Tensor,
     return F.linear(torch.cat([x, *(messages * scaler for scaler in scalers)], 1), weight, bias)
 
 
-def per_receiver(offsets: Tensor, reduce: Callable[[Tensor], Tensor], messages: Tensor, width: int) -> Tensor:
+def per_receiver(
+    offsets: Tensor, reduce: Callable[[Tensor], Tensor], messages: Tensor, width: int
+) -> Tensor:
     rows = [
         reduce(messages[a:b]) if b > a else messages.new_zeros(width) + messages[:0].sum()
         for a, b in pairwise(offsets.tolist())
@@ -60,7 +71,15 @@ def softplus(x: Tensor) -> Tensor:
     return torch.logaddexp(x, torch.zeros_like(x))
 
 
-def gat(nodes: Tensor, filters: Tensor, senders: Tensor, offsets: Tensor, geometry: Tensor, vectors: Tensor, parameters: Tensor) -> Tensor:
+def gat(
+    nodes: Tensor,
+    filters: Tensor,
+    senders: Tensor,
+    offsets: Tensor,
+    geometry: Tensor,
+    vectors: Tensor,
+    parameters: Tensor,
+) -> Tensor:
     own, sent = nodes.chunk(2, dim=1)
     scores = F.leaky_relu(at_receivers(own, offsets) + sent[senders] + filters, 0.2) @ parameters.T
     messages = torch.cat([scores, sent[senders]], 1)
@@ -80,13 +99,17 @@ def pna(nodes: Tensor, filters: Tensor, senders: Tensor, offsets: Tensor, *unuse
     return per_receiver(offsets, statistics, nodes[senders] + filters, 4 * nodes.shape[1])
 
 
-def cgcnn(nodes: Tensor, filters: Tensor, senders: Tensor, offsets: Tensor, *unused: None) -> Tensor:
+def cgcnn(
+    nodes: Tensor, filters: Tensor, senders: Tensor, offsets: Tensor, *unused: None
+) -> Tensor:
     own, sent = nodes.chunk(2, dim=1)
     gate, core = (at_receivers(own, offsets) + sent[senders] + filters).chunk(2, dim=1)
     return sum_of(offsets, gate.sigmoid() * softplus(core))
 
 
-def both_ways(message: Callable[[Tensor, int], Tensor], nodes: Tensor, senders: Tensor, offsets: Tensor) -> Tensor:
+def both_ways(
+    message: Callable[[Tensor, int], Tensor], nodes: Tensor, senders: Tensor, offsets: Tensor
+) -> Tensor:
     """Sums `message(from which nodes, sign of the direction)` at both ends of each edge."""
     receivers = torch.repeat_interleave(offsets.diff())
     forth, back = message(senders, 1), message(receivers, -1)
@@ -94,12 +117,28 @@ def both_ways(message: Callable[[Tensor, int], Tensor], nodes: Tensor, senders: 
     return sums.index_add(0, receivers, forth).index_add(0, senders, back)
 
 
-def schnet(nodes: Tensor, filters: Tensor, senders: Tensor, offsets: Tensor, geometry: Tensor, vectors: Tensor, parameters: Tensor) -> Tensor:
+def schnet(
+    nodes: Tensor,
+    filters: Tensor,
+    senders: Tensor,
+    offsets: Tensor,
+    geometry: Tensor,
+    vectors: Tensor,
+    parameters: Tensor,
+) -> Tensor:
     generated = (softplus(filters) - math.log(2)) @ parameters[:-1] + parameters[-1]
     return both_ways(lambda j, _: nodes[j] * generated * geometry[:, 3:], nodes, senders, offsets)
 
 
-def egnn(nodes: Tensor, filters: Tensor, senders: Tensor, offsets: Tensor, geometry: Tensor, vectors: Tensor, parameters: Tensor) -> Tensor:
+def egnn(
+    nodes: Tensor,
+    filters: Tensor,
+    senders: Tensor,
+    offsets: Tensor,
+    geometry: Tensor,
+    vectors: Tensor,
+    parameters: Tensor,
+) -> Tensor:
     own, sent = nodes.chunk(2, dim=1)
     u, first, second, w = parameters.tensor_split([1, own.shape[1] + 2, 2 * own.shape[1] + 3])
     e = geometry[:, :3] + vectors[senders] - at_receivers(vectors, offsets)
@@ -110,7 +149,15 @@ def egnn(nodes: Tensor, filters: Tensor, senders: Tensor, offsets: Tensor, geome
     return sum_of(offsets, m * geometry[:, 3:])
 
 
-def painn(nodes: Tensor, filters: Tensor, senders: Tensor, offsets: Tensor, geometry: Tensor, vectors: Tensor, parameters: Tensor) -> Tensor:
+def painn(
+    nodes: Tensor,
+    filters: Tensor,
+    senders: Tensor,
+    offsets: Tensor,
+    geometry: Tensor,
+    vectors: Tensor,
+    parameters: Tensor,
+) -> Tensor:
     def message(j: Tensor, sign: int) -> Tensor:
         s, a, b = (nodes[j] * filters * geometry[:, 3:]).chunk(3, dim=1)
         kept = a[:, None] * vectors[j].unflatten(1, (3, a.shape[1]))
@@ -119,7 +166,15 @@ def painn(nodes: Tensor, filters: Tensor, senders: Tensor, offsets: Tensor, geom
     return both_ways(message, nodes, senders, offsets)
 
 
-def triplets(x: Tensor, radial: Tensor, weight: Tensor, directions: Tensor, lengths: Tensor, senders: Tensor, offsets: Tensor) -> Tensor:
+def triplets(
+    x: Tensor,
+    radial: Tensor,
+    weight: Tensor,
+    directions: Tensor,
+    lengths: Tensor,
+    senders: Tensor,
+    offsets: Tensor,
+) -> Tensor:
     receivers = torch.repeat_interleave(offsets.diff())
     cosines = directions @ directions.T  # [ji, kj]
     vectors = directions * lengths.detach()

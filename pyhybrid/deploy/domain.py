@@ -28,8 +28,9 @@ def category_names(model: Model) -> tuple[list[str], list[str]]:
 def out_of_domain(model: Model, batch: Batch) -> list[str]:
     """For each graph, what is new to the model, or ""."""
     causes = [""] * (len(batch["ptr"]) - 1)
-    of_nodes = model.node_features.unknown(batch)
-    of_edges = model.edge_embedding.features.unknown(batch)
+    features = model.node_features, model.edge_embedding.features
+    codes = {name: batch[name].to(f.slots.device) for f in features for name in f.categorical}
+    of_nodes, of_edges = (f.unknown(codes).cpu() for f in features)
     of_edges[:, 0] = batch["edge_index"][1, of_edges[:, 0]]
     for unknown, names in zip((of_nodes, of_edges), category_names(model), strict=True):
         graphs = torch.searchsorted(batch["ptr"], unknown[:, 0].contiguous(), right=True) - 1

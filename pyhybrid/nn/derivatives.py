@@ -63,7 +63,8 @@ class Derivatives(nn.Module):
                 sums = gradient.new_zeros(per_graph.size(0), 3, 3).index_add(
                     0, batch["graph_of_node"].index_select(0, receivers), products
                 )
-                volumes = torch.linalg.det(batch["cell"]).abs().unsqueeze(1)
+                a, b, c = batch["cell"].unbind(1)  # a GPU could not record `det`
+                volumes = (torch.linalg.cross(a, b) * c).sum(1, keepdim=True).abs()
                 # With no cell the volume is unbounded, and the stress zero.
                 volumes = volumes.masked_fill(volumes == 0, float("inf"))
                 stress = (sums + sums.mT).flatten(1).index_select(1, self.voigt) / (2 * volumes)

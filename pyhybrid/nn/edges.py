@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from pyhybrid import ops
 from pyhybrid.config import ModelConfig
 from pyhybrid.nn.features import Features
 from pyhybrid.nn.geometry import bessel_basis, envelope
@@ -21,6 +22,7 @@ class Edges(NamedTuple):
     senders: Tensor  # [E]
     receivers: Tensor  # [E]
     offsets: Tensor  # [N + 1]: node i receives the edges offsets[i]:offsets[i + 1]
+    by_sender: Tensor | None  # on a GPU: `ops.edges_by_sender`, which all layers share
     features: Tensor  # [E, raw]
     embedding: Tensor  # [width, raw]
     # For radial convolutions; otherwise empty.
@@ -53,7 +55,9 @@ class EdgeEmbedding(nn.Module):
         if self.basis_size > 0:
             vectors, lengths = batch["edge_vector"], batch["edge_length"]
             if self.two_way:
-                kept = (senders <= receivers).nonzero().squeeze(1)
+                kept = batch.get("pair_edges")
+                if kept is None:
+                    kept = (senders <= receivers).nonzero().squeeze(1)
                 senders, receivers, features, vectors, lengths = [
                     values.index_select(0, kept)
                     for values in [senders, receivers, features, vectors, lengths]
@@ -73,4 +77,5 @@ class EdgeEmbedding(nn.Module):
 
         degrees = receivers.new_zeros(batch["numbers"].size(0) + 1)
         offsets = degrees.index_add_(0, receivers + 1, torch.ones_like(receivers)).cumsum(0)
-        return Edges(senders, receivers, offsets, features, embedding, vectors, geometry)
+        by_sender = ops.edges_by_sender(senders, offsets) if senders.is_cuda else None
+        return Edges(senders, receivers, offsets, by_sender, features, embedding, vectors, geometry)

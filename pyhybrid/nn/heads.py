@@ -8,8 +8,10 @@ from pyhybrid.nn.profile import ELEMENTS, Profile, Target, column_names
 
 
 def sum_per_graph(values: Tensor, batch: dict[str, Tensor]) -> Tensor:
-    totals = values.new_zeros(batch["ptr"].size(0) - 1, values.size(1))
-    return totals.index_add(0, batch["graph_of_node"], values)
+    # A GPU adds in any order. In float64, that does not show in a float32 result.
+    terms = values.double() if values.is_cuda else values
+    totals = terms.new_zeros(batch["ptr"].size(0) - 1, terms.size(1))
+    return totals.index_add(0, batch["graph_of_node"], terms).to(values.dtype)
 
 
 def _sizes(batch: dict[str, Tensor]) -> Tensor:

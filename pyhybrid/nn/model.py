@@ -96,7 +96,9 @@ class Model(nn.Module):
         return {
             "config": dataclasses.asdict(self.config),
             "profile": dataclasses.asdict(self.profile),
-            "weights": {name: weight.clone() for name, weight in self.state_dict().items()},
+            "weights": {
+                name: weight.to("cpu", copy=True) for name, weight in self.state_dict().items()
+            },
         }
 
     @classmethod

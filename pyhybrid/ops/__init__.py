@@ -7,14 +7,16 @@ from pyhybrid.ops.encodings import (
     laplacian_encodings,
     topological_encodings,
 )
-from pyhybrid.ops.library import LIBRARY_PATH, release_memory
-from pyhybrid.ops.message_passing import messages, triplets
+from pyhybrid.ops.library import LIBRARY_PATH, gpu_backend, release_memory
+from pyhybrid.ops.message_passing import edges_by_sender, messages, triplets
 
 __all__ = [
     "LIBRARY_PATH",
     "append_lengths",
     "degree_linear",
+    "edges_by_sender",
     "gate_vectors",
+    "gpu_backend",
     "laplacian_eigenvectors",
     "laplacian_encodings",
     "layer_norm",

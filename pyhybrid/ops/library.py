@@ -29,3 +29,8 @@ LIBRARY_PATH = _load()
 def release_memory() -> None:
     """Free the memory, at most 256 MiB, that the operators keep for their next results."""
     torch.ops.pyhybrid.release_memory()
+
+
+def gpu_backend() -> tuple[str, str]:
+    """What the GPU kernels were built with, and for which architectures, or two empty texts."""
+    return torch.ops.pyhybrid.gpu_backend()

@@ -1,4 +1,4 @@
-"""Fused message passing. No tensor of edges by channels is ever stored.
+"""Fused message passing. No tensor of edges by channels is kept for the backward pass.
 
 Edges are sorted by receiver: node i receives the edges `offsets[i]:offsets[i + 1]`, from the
 nodes in `senders`. Each edge has the filter `edges @ weight.T`; a bias is a column of ones.
@@ -8,6 +8,11 @@ import torch
 from torch import Tensor
 
 import pyhybrid.ops.library  # noqa: F401
+
+
+def edges_by_sender(senders: Tensor, offsets: Tensor) -> Tensor:
+    """The `by_sender` of the operators below. On a GPU they need it, and make it if it is None."""
+    return torch.ops.pyhybrid.edges_by_sender(senders, offsets)
 
 
 def messages(
@@ -20,6 +25,7 @@ def messages(
     geometry: Tensor | None = None,
     vectors: Tensor | None = None,
     parameters: Tensor | None = None,
+    by_sender: Tensor | None = None,
 ) -> Tensor:
     """What each node receives under a rule. `csrc/messages/<rule>.h` gives the formula.
 
@@ -37,7 +43,7 @@ def messages(
     | painn     | 3F    | 3F          | yes      | 3F      |                | 4F     |
     """
     return torch.ops.pyhybrid.messages(
-        nodes, vectors, edges, geometry, weight, parameters, senders, offsets, rule
+        nodes, vectors, edges, geometry, weight, parameters, senders, offsets, rule, by_sender
     )
 
 
@@ -49,6 +55,7 @@ def triplets(
     lengths: Tensor,
     senders: Tensor,
     offsets: Tensor,
+    by_sender: Tensor | None = None,
 ) -> Tensor:
     """For each edge j→i, the sum over the edges k→j but its reverse of `x_kj * (basis @ weight)`.
 
@@ -56,5 +63,5 @@ def triplets(
     `x` is [E, width], `radial` [E, orders, functions] and `lengths` [E, 1].
     """
     return torch.ops.pyhybrid.triplets(
-        x, radial, weight, directions, directions, lengths.detach(), senders, offsets
+        x, radial, weight, directions, directions, lengths.detach(), senders, offsets, by_sender
     )

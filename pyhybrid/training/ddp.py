@@ -33,7 +33,9 @@ class GpuExchange:
 
     def __init__(self, world: World, device: torch.device) -> None:
         self.world = world
-        gpus = world.gather((socket.gethostname(), str(torch.cuda.get_device_properties(device).uuid)))
+        gpus = world.gather(
+            (socket.gethostname(), str(torch.cuda.get_device_properties(device).uuid))
+        )
         # NCCL refuses ranks that share a GPU.
         self.group = _gpu_group(world) if len(set(gpus)) == world.size else None
 

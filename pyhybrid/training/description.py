@@ -1,5 +1,7 @@
 """What the log says of a run before it starts."""
 
+import torch
+
 from pyhybrid.data import Dataset
 from pyhybrid.log import log
 from pyhybrid.nn import Model
@@ -28,6 +30,8 @@ def describe(dataset: Dataset, model: Model) -> None:
         f"{attention}, encoders: {', '.join(config.encoders or ['none'])}; "
         f"{model.parameter_count():,} parameters"
     )
+    if (weights := next(model.parameters())).is_cuda:
+        log.info(f"Device: {torch.cuda.get_device_name(weights.device)}")
 
 
 def _describe_targets(dataset: Dataset, model: Model) -> None:

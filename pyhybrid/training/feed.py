@@ -1,10 +1,12 @@
 """This rank's batches, read and assembled by background threads while the model works."""
 
 import collections
+import functools
+import itertools
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -12,12 +14,15 @@ import torch
 from pyhybrid.data import Batch, Dataset, Graphs
 from pyhybrid.data.graphs import concatenate
 from pyhybrid.ranks import World
-from pyhybrid.training.loss import LABELS, Loss
+from pyhybrid.training.loss import LABELS
 from pyhybrid.training.order import Order, Window, deal
+from pyhybrid.training.trainer import Staged, Trainer
 
 T = TypeVar("T")
 
 _BATCHES_AHEAD = 4
+_THREADS_FOR_A_GPU = 6
+_EVALUATED_ON_A_GPU: dict[str, Any] = {"max_nodes": 1 << 15, "max_edges": 1 << 20}
 
 
 class _Read(NamedTuple):
@@ -31,15 +36,16 @@ class _Read(NamedTuple):
 class Feed:
     """Each rank reads a share of a window, and hands over the graphs that balance the steps."""
 
-    def __init__(self, dataset: Dataset, order: Order, loss: Loss, world: World) -> None:
-        self.dataset, self.order, self.loss, self.world = dataset, order, loss, world
+    def __init__(self, dataset: Dataset, order: Order, trainer: Trainer) -> None:
+        self.dataset, self.order, self.trainer = dataset, order, trainer
+        self.loss, self.world = trainer.loss, trainer.world
         self.seconds_waited = 0.0
         # A rank left without graphs still has to take part in the exchange of gradients.
         self._idle = dataset.sample.with_columns(
             {name: np.full_like(dataset.sample.columns[name], np.nan) for name in LABELS}
         )
 
-    def training(self, epoch: int, done: int = 0) -> Generator[Batch, None, None]:
+    def training(self, epoch: int, done: int = 0) -> Generator[Staged, None, None]:
         """A batch for each step after the first `done`. Its `label_counts` are of all ranks.
 
         All ranks must take them in step with each other, and close the iterator to stop early.
@@ -49,15 +55,16 @@ class Feed:
     def evaluation(self, split: str) -> Generator[Batch, None, None]:
         """This rank's share of a split. The ranks' shares, one after another, are in order."""
         parts = self.dataset.parts(share(self.dataset, split, self.world))
-        batches = (batch for graphs in parts for batch in graphs.batches())
+        bounds = {} if self.trainer.device.type == "cpu" else _EVALUATED_ON_A_GPU
+        batches = (batch for graphs in parts for batch in graphs.batches(**bounds))
         return self._timed(prefetch(batches, _BATCHES_AHEAD))
 
-    def _training(self, epoch: int, done: int) -> Iterator[Batch]:
+    def _training(self, epoch: int, done: int) -> Iterator[Staged]:
         for read in prefetch(map(self._read, _after(self.order.windows(epoch), done)), 1):
             graphs = concatenate(self.world.exchange(read.pieces))
             read.pieces.clear()
             counts = torch.from_numpy(self.world.add(read.label_counts))
-            yield from prefetch(self._batches(graphs, read.steps, counts), _BATCHES_AHEAD)
+            yield from staged(self.trainer, self._batches(graphs, read.steps, counts))
             del graphs  # before the window after the next is read
 
     def _read(self, window: Window) -> _Read:
@@ -70,13 +77,18 @@ class Feed:
         pieces = [graphs.subset(np.flatnonzero(learners[mine] == other)) for other in range(size)]
         return _Read(pieces, counts, window.steps[learners == rank])
 
-    def _batches(self, graphs: Graphs, steps: np.ndarray, counts: torch.Tensor) -> Iterator[Batch]:
+    def _batches(
+        self, graphs: Graphs, steps: np.ndarray, counts: torch.Tensor
+    ) -> Iterator[Callable[[], Batch]]:
+        def assemble(step: int, indices: np.ndarray) -> Batch:
+            batch = graphs.batch(indices) if len(indices) else self._idle.batch([0])
+            return batch | {"label_counts": counts[step]}
+
         ends = np.bincount(steps, minlength=len(counts)).cumsum()
         for step, indices in enumerate(np.split(steps.argsort(kind="stable"), ends[:-1])):
-            batch = graphs.batch(indices) if len(indices) else self._idle.batch([0])
-            yield batch | {"label_counts": counts[step]}
+            yield functools.partial(assemble, step, indices)
 
-    def _timed(self, batches: Iterator[Batch]) -> Generator[Batch, None, None]:
+    def _timed(self, batches: Iterator[T]) -> Generator[T, None, None]:
         asked = time.perf_counter()
         for batch in batches:
             self.seconds_waited += time.perf_counter() - asked
@@ -92,16 +104,31 @@ def share(dataset: Dataset, split: str, world: World) -> np.ndarray:
     return indices[slice(*ends.searchsorted(marks, "right"))]
 
 
+def staged(trainer: Trainer, batches: Iterator[Callable[[], Batch]]) -> Iterator[Staged]:
+    """Makes each batch ahead of its step. One thread cannot keep up with a GPU on large ones."""
+    threads = 1 if trainer.device.type == "cpu" else min(trainer.world.cores, _THREADS_FOR_A_GPU)
+    jobs = (functools.partial(lambda make: trainer.stage(make()), make) for make in batches)
+    return _results(jobs, max(_BATCHES_AHEAD, threads), threads)
+
+
 def prefetch(items: Iterator[T], ahead: int) -> Iterator[T]:
     """The items, made by another thread. None must not be among them."""
-    thread = ThreadPoolExecutor(1, "pyhybrid-feed")
+    for item in _results(itertools.repeat(functools.partial(next, items, None)), ahead, 1):
+        if item is None:
+            return
+        yield item
+
+
+def _results(jobs: Iterator[Callable[[], T]], ahead: int, threads: int) -> Iterator[T]:
+    pool = ThreadPoolExecutor(threads, "pyhybrid-feed")
     try:
-        coming = collections.deque(thread.submit(next, items, None) for _ in range(ahead))
-        while (item := coming.popleft().result()) is not None:
-            coming.append(thread.submit(next, items, None))
-            yield item
+        coming = collections.deque(map(pool.submit, itertools.islice(jobs, ahead)))
+        while coming:
+            result = coming.popleft().result()
+            coming.extend(map(pool.submit, itertools.islice(jobs, 1)))
+            yield result
     finally:
-        thread.shutdown(cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
 
 
 def _after(windows: Iterator[Window], steps: int) -> Iterator[Window]:

@@ -13,7 +13,14 @@ from pyhybrid.files import PARTIAL, locked
 from pyhybrid.settings import build_config, read_settings, to_settings
 
 CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
-_MAY_CHANGE = ("data", "out", "training.epochs", "training.patience", "training.minutes", "training.device")
+_MAY_CHANGE = (
+    "data",
+    "out",
+    "training.epochs",
+    "training.patience",
+    "training.minutes",
+    "training.device",
+)
 MAY_MOVE = tuple(f"input.{key}" for key in ("labels", "validation", "test"))
 
 

@@ -57,13 +57,6 @@ def peak_rate(config: Config, dataset: Dataset) -> float:
     return config.training.learning_rate or max(by_kind)
 
 
-def _seed(seed: int) -> None:
-    """`torch.manual_seed` visits every kind of device, which is too slow for each step."""
-    torch.default_generator.manual_seed(seed)
-    if torch.cuda.is_initialized():
-        torch.cuda.manual_seed(seed)
-
-
 @dataclasses.dataclass
 class Progress:
     """Within the current epoch."""
@@ -92,7 +85,7 @@ class Loop:
         )
         self.config, self.seed = config.training, config.seed
         self.order = Order(dataset, config.training, config.seed)
-        self.feed = Feed(dataset, self.order, trainer.loss, trainer.world)
+        self.feed = Feed(dataset, self.order, trainer)
         self.peak_rate = peak_rate(config, dataset)
         self.cool_down_start = int(self.config.epochs * (1 - _COOL_DOWN_SHARE))
         self.history: list[dict[str, float]] = []
@@ -182,12 +175,13 @@ class Loop:
             for batch in tqdm(
                 batches, name, count, False, initial=progress.steps, unit="step", disable=hidden
             ):
-                _seed(seed + progress.steps)
+                self.trainer.generator.manual_seed(seed + progress.steps)
                 rate = self._learning_rate(epoch + progress.steps / count)
                 loss = loss + self.trainer.step(batch, rate)
                 progress.steps += 1
                 save, pause = self.timer.due(world)
                 if save or pause or progress.steps == count:
+                    self.trainer.check()
                     progress.loss += sum(world.gather(loss.item()))
                     progress.seconds, loss = time.perf_counter() - started, torch.zeros_like(loss)
                 if pause:

@@ -30,7 +30,9 @@ class _Group(NamedTuple):
 class Loss:
     """The weighted mean over targets of each one's mean penalty, in units of its spread."""
 
-    def __init__(self, profile: Profile, config: Config, device: torch.device) -> None:
+    def __init__(
+        self, profile: Profile, config: Config, device: torch.device | None = None
+    ) -> None:
         tensor = functools.partial(torch.tensor, device=device)
         given = {target.name: target for target in config.targets}
         self.groups: list[_Group] = []

@@ -20,7 +20,7 @@ class Replayer:
         self._pool, self._stream = torch.cuda.graph_pool_handle(), _recording_stream(device)
         self._graphs: dict[object, torch.cuda.CUDAGraph] = {}
         self._inputs: dict[tuple[Slot, ...], Packed] = {}
-        self._recent: collections.deque[torch.cuda.Event] = collections.deque([], _STEPS_IN_FLIGHT)
+        self._recent = collections.deque[torch.cuda.Event](maxlen=_STEPS_IN_FLIGHT)
 
     def stage(self, batch: Batch) -> Packed:
         """For a background thread, which this holds back so that pinned batches do not pile up."""
@@ -40,7 +40,9 @@ class Replayer:
             self._inputs[packed.layout] = Packed(packed.layout, buffer)
         inputs = self._inputs[packed.layout]
         inputs.buffer[: len(packed.buffer)].copy_(packed.buffer, non_blocking=True)
-        self._recent.append(torch.cuda.current_stream().record_event(torch.cuda.Event(blocking=True)))
+        self._recent.append(
+            torch.cuda.current_stream().record_event(torch.cuda.Event(blocking=True))
+        )
         self.run(packed.layout, lambda: work(inputs.views()))
 
     def run(self, key: object, work: Callable[[], None]) -> None:

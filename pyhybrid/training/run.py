@@ -21,6 +21,7 @@ from pyhybrid.data.shaping import with_absolute_paths
 from pyhybrid.data.sources import open_source
 from pyhybrid.data.targets import Wanted
 from pyhybrid.datasets import absolute
+from pyhybrid.devices import choose_device
 from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 from pyhybrid.log import silenced
@@ -34,7 +35,7 @@ from pyhybrid.training.loop import Epochs, Loop, batch_size, peak_rate
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.timer import Timer
-from pyhybrid.training.trainer import Trainer
+from pyhybrid.training.trainer import make_trainer
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,10 @@ def train(
     with (
         silenced(not world.first),
         on_signal(),
-        torch.random.fork_rng([]),
         contextlib.ExitStack() as held,
     ):
+        device = choose_device(config.training.device, world)
+        held.enter_context(torch.random.fork_rng([device] if device.type == "cuda" else []))
         source = Path(str(config.data))
         if dataset is None:
             dataset = load(config, *prepare(config, items, world), world)
@@ -80,11 +82,12 @@ def train(
             profile = measure_profile(dataset, resolved, config.targets, world)
         torch.manual_seed(config.seed)
         model = Model(resolved, profile)
+        trainer = make_trainer(model.to(device), config, world)
         describe(dataset, model)
 
         folder = Path(config.out or world.on_first(lambda: new_folder(source)))
         world.on_first(lambda: claim(folder, resume, held))
-        loop = Loop(Trainer(model, config, world), dataset, config, folder, identity, timer)
+        loop = Loop(trainer, dataset, config, folder, identity, timer)
         if saved:
             loop.resume(saved)
         world.on_first(lambda: _write_inputs(folder, config, dataset))

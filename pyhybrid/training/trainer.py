@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pyhybrid.config import Config
 from pyhybrid.data import Batch
-from pyhybrid.devices import choose_device, generator_of
+from pyhybrid.devices import generator_of
 from pyhybrid.errors import InputError
 from pyhybrid.nn import Model
 from pyhybrid.ranks import World
@@ -129,6 +129,5 @@ class GpuTrainer(Trainer):
 
 
 def make_trainer(model: Model, config: Config, world: World) -> Trainer:
-    """Moves the model to the device that the config asks for."""
-    device = choose_device(config.training.device, world)
-    return (Trainer if device.type == "cpu" else GpuTrainer)(model.to(device), config, world)
+    """For the device that the model is on."""
+    return (GpuTrainer if next(model.parameters()).is_cuda else Trainer)(model, config, world)

@@ -26,7 +26,7 @@ def metered(folder: Path, epochs: Epochs) -> Epochs:
     """Passes the epochs on, and keeps the cost of each in the folder, for a resumed run too."""
     costs, memory = _read(folder), None
     with contextlib.suppress(OSError, AttributeError):  # a system that cannot tell
-        memory = PeakMemory(torch.cuda.is_available())
+        memory = PeakMemory(torch.cuda.is_initialized())
     started = time.process_time()
     for row in epochs:
         costs[str(row["epoch"])] = [time.process_time() - started, memory and memory.added()]

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from pyhybrid.checkpoint import BEST, read_checkpoint
 from pyhybrid.config import Config
@@ -71,5 +70,5 @@ def assess(bench: Workbench, config: Config) -> Assessment:
         **training_costs(folder),
         **prediction_speeds(loop),
     }
-    on_gpu = torch.cuda.is_available()
+    on_gpu = loop.trainer.device.type == "cuda"
     return Assessment(run, costs, on_gpu, validation, test, outcomes[1], sizes[1])

@@ -10,13 +10,14 @@ import torch
 from pyhybrid.config import Config
 from pyhybrid.data import Dataset
 from pyhybrid.data.targets import Wanted
+from pyhybrid.devices import choose_device
 from pyhybrid.nn import Model, Profile, graph_encoders
 from pyhybrid.ranks import World
 from pyhybrid.training.loop import Loop
 from pyhybrid.training.run import load, resolve, resolve_for
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.timer import Timer
-from pyhybrid.training.trainer import Trainer
+from pyhybrid.training.trainer import make_trainer
 
 
 @dataclass
@@ -55,5 +56,6 @@ class Workbench:
         dataset, timer = self.dataset(config), Timer(None)
         timer.saved = math.inf
         config = resolve(config, dataset, self.store)
-        trainer = Trainer(self.model(config), config, World())
+        model = self.model(config).to(choose_device(config.training.device, World()))
+        trainer = make_trainer(model, config, World())
         return Loop(trainer, dataset, config, Path(), "", timer)

@@ -15,14 +15,13 @@ import torch
 
 import pyhybrid
 from pyhybrid.checkpoint import read_checkpoint
-from pyhybrid.config import Config, InputConfig, ModelConfig, TrainingConfig
+from pyhybrid.config import InputConfig, ModelConfig, TrainingConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset
 from pyhybrid.data.fingerprint import fingerprint
 from pyhybrid.errors import InputError, Paused
-from pyhybrid.nn import graph_encoders, resolve_model
+from pyhybrid.nn import Model, graph_encoders, resolve_model
 from pyhybrid.ranks import World
 from pyhybrid.training.feed import Feed
-from pyhybrid.training.loss import Loss
 from pyhybrid.training.order import Order, deal
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.trainer import Trainer
@@ -115,7 +114,7 @@ def test_an_epoch_has_each_graph_once_and_a_rank_reads_its_share(table, streamed
     streamed()
     dataset = load(table)
     order = Order(dataset, TrainingConfig(batch_size=5), 0)
-    feed = Feed(dataset, order, Loss(profile_of(dataset), Config()), World())
+    feed = Feed(dataset, order, Trainer(Model(MODEL, profile_of(dataset)), Config(), World()))
     expected = dataset.load(dataset.splits["train"]).columns["graph_labels"][:, 0]
     epochs = [[batch["graph_labels"][:, 0] for batch in feed.training(epoch)] for epoch in (0, 1)]
     assert order.window_count > 2

@@ -14,7 +14,7 @@ from pyhybrid.training.statistics import measure_profile
 
 
 @pytest.fixture(scope="session")
-def build(tmp_path_factory):
+def build(tmp_path_factory, device):
     """build(kind, conv, scheme, targets) -> a float64 model; kind is a key of `files`."""
     folder = tmp_path_factory.mktemp("specimens")
     files = {name: folder / f"{name}.xyz" for name in ("molecules", "crystals")}
@@ -41,6 +41,6 @@ def build(tmp_path_factory):
         model = Model(config, measure_profile(dataset, config, wanted)).double().eval()
         for parameter in model.parameters():  # so that nothing that starts near zero can hide
             parameter.data += 0.05 * torch.randn_like(parameter)
-        return model
+        return model.to(device)
 
     return build

@@ -54,10 +54,11 @@ def crystals():
 def batch_of(model, items):
     block = graphs_from_items(items, model.profile.cutoff or 0.0)
     assert not any(block.errors)
-    return block.graphs.batch(np.arange(len(items)))
+    batch = block.graphs.batch(np.arange(len(items)))
+    return {name: values.to(next(model.parameters()).device) for name, values in batch.items()}
 
 
 def predict(model, items):
     """Graph and atom predictions as arrays."""
     with torch.no_grad():
-        return [values.detach().numpy() for values in model(batch_of(model, items))]
+        return [values.detach().cpu().numpy() for values in model(batch_of(model, items))]

@@ -28,5 +28,11 @@ class Cgcnn(Conv):
     def forward(self, x: Tensor, state: Tensor | None, edges: Edges) -> Step:
         weight = self.edge.weight @ edges.embedding
         return ops.messages(
-            "cgcnn", self.nodes(x), edges.features, weight, edges.senders, edges.offsets
+            "cgcnn",
+            self.nodes(x),
+            edges.features,
+            weight,
+            edges.senders,
+            edges.offsets,
+            by_sender=edges.by_sender,
         ), state

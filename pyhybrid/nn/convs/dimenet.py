@@ -91,6 +91,7 @@ class Dimenet(Conv):
             lengths,
             edges.senders,
             edges.offsets,
+            by_sender=edges.by_sender,
         )
         mixed = self.before_skip(ops.silu(self.own(m), addend=ops.silu(self.up(received))))
         m = self.after_skip(ops.silu(self.skip(mixed), addend=m))

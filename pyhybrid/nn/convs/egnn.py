@@ -49,6 +49,7 @@ class Egnn(Conv):
             torch.cat([edges.vectors, edges.geometry[:, 3:]], 1),
             moved,
             torch.cat(rows),
+            by_sender=edges.by_sender,
         )
         if len(rows) > 3:
             received, steps = received.split([width, 3], 1)

@@ -32,5 +32,6 @@ class Gat(Conv):
             edges.senders,
             edges.offsets,
             parameters=self.attention,
+            by_sender=edges.by_sender,
         )
         return received.add_(self.bias), state

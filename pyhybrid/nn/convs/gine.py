@@ -18,5 +18,13 @@ class Gine(Conv):
 
     def forward(self, x: Tensor, state: Tensor | None, edges: Edges) -> Step:
         weight = self.edge.weight @ edges.embedding
-        received = ops.messages("gine", x, edges.features, weight, edges.senders, edges.offsets)
+        received = ops.messages(
+            "gine",
+            x,
+            edges.features,
+            weight,
+            edges.senders,
+            edges.offsets,
+            by_sender=edges.by_sender,
+        )
         return self.update(received.add_(x)), state

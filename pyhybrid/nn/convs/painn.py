@@ -41,6 +41,7 @@ class Painn(Conv):
             edges.offsets,
             edges.geometry,
             vectors.flatten(1),
+            by_sender=edges.by_sender,
         ).split([width, 3 * width], 1)
         vectors = vectors + received_vectors.view_as(vectors)
 

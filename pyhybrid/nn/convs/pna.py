@@ -37,7 +37,13 @@ class Pna(Conv):
         receiver = torch.cat([of_receiver, self.message.bias.unsqueeze(1)], 1)
         edge_weight = of_edge @ (self.edge_encoder.weight @ edges.embedding)
         messages = ops.messages(
-            "pna", nodes, edges.features, edge_weight, edges.senders, edges.offsets
+            "pna",
+            nodes,
+            edges.features,
+            edge_weight,
+            edges.senders,
+            edges.offsets,
+            by_sender=edges.by_sender,
         )
         # For many nodes, it is cheaper to multiply the last two layers' weights first.
         merge = x.size(0) > 24 * width

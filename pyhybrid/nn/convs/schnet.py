@@ -40,5 +40,6 @@ class Schnet(Conv):
             edges.offsets,
             edges.geometry,
             parameters=torch.cat([self.filter.weight.T, self.filter.bias.unsqueeze(0)]),
+            by_sender=edges.by_sender,
         )
         return self.output(F.softplus(self.update(received)) - math.log(2)), state

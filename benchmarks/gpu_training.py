@@ -1,0 +1,114 @@
+"""Training steps on a GPU, at the paper's best model sizes, against torch_geometric.
+
+Ours draws a new batch for each step, and includes assembling it and copying it to the device. The
+baseline repeats one batch that is already there, so `torch.compile` sees fixed shapes. Each case
+has a process: they compile side by side, and are then timed one at a time.
+"""
+
+import copy
+import functools
+import multiprocessing
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmarks.reference_step import RATE, baseline_step
+from benchmarks.synthetic import labelled_batch, synthetic_graphs, synthetic_model
+from benchmarks.timing import Comparison, finished, time_in_turns
+from pyhybrid.config import Config, ModelConfig
+from pyhybrid.data import Graphs
+from pyhybrid.nn import Model
+from pyhybrid.ranks import World
+from pyhybrid.training.feed import staged
+from pyhybrid.training.trainer import GpuTrainer
+
+MODELS = [
+    ("zinc", ModelConfig(2, "pna", 4, 46, edge_embed_dim=4)),
+    ("zinc", ModelConfig(4, "pna", 3, 48, heads=8, edge_embed_dim=10)),
+    ("qm9", ModelConfig(2, "painn", 2, 47, edge_embed_dim=12)),
+    ("tmqm", ModelConfig(3, "painn", 3, 48, heads=8, edge_embed_dim=11)),
+]
+BATCH_SIZES = (32, 128, 1024)
+# By `torch.compile`'s mode. Its CUDA graphs need fixed shapes, which real batches do not have.
+BASELINES = {None: ("eager", 3), "default": ("compiled", 2), "reduce-overhead": ("CUDA graphs", 2)}
+STEPS, BASELINE_STEPS = 100, 10
+
+
+def our_steps(model: Model, graphs: Graphs, size: int) -> Callable[[], None]:
+    trainer = GpuTrainer(copy.deepcopy(model).cuda(), Config(), World())
+    random = np.random.default_rng(0)
+    draws = [random.choice(len(graphs), size, replace=False) for _ in range(STEPS)]
+    batch = labelled_batch(graphs, draws[0])
+    expected = trainer.loss.sums([x.cuda() for x in model(batch)], [batch["graph_labels"].cuda()])
+    first = trainer.step(batch, RATE)
+    torch.testing.assert_close(first, expected.sum().detach() / size, rtol=1e-4, atol=0)
+
+    def steps() -> None:
+        batches = (functools.partial(labelled_batch, graphs, indices) for indices in draws)
+        for batch in staged(trainer, batches):
+            trainer.step(batch, RATE)
+        trainer.check()
+
+    return steps
+
+
+def peak_memory(make: Callable[[], Callable[[], None]]) -> float:
+    """The most bytes that torch has handed out, from a model's arrival to the end of its steps."""
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    make()()
+    return torch.cuda.max_memory_allocated() - before
+
+
+def compare(data: str, config: ModelConfig, size: int, ready: Any, alone: Any) -> list[Comparison]:
+    try:
+        torch.set_num_threads(1)
+        graphs = synthetic_graphs(data, 2048, config)
+        model, batch = synthetic_model(graphs, config), labelled_batch(graphs, np.arange(size))
+        routes = ["padded products", *["padded SDPA"] * config.attention]
+        baseline = functools.partial(baseline_step, model, batch, device="cuda")
+        rivals = {(mode, route): baseline(route, mode) for mode in BASELINES for route in routes}
+        ours = our_steps(model, graphs, size)
+        for call in [*rivals.values()] * 3 + [ours]:
+            call()
+        torch.cuda.empty_cache()
+    finally:
+        ready.wait()
+
+    with alone:
+        calls: dict[Any, Any] = {
+            key: finished(call, BASELINE_STEPS) for key, call in rivals.items()
+        }
+        seconds = time_in_turns(calls | {"ours": finished(ours)}, rounds=3)
+        peaks = [peak_memory(functools.partial(baseline, route)) for route in routes]
+        our_peak = peak_memory(lambda: our_steps(model, graphs, size))
+        torch.cuda.empty_cache()
+    work = (
+        f"{config.conv} {config.layers} x {config.hidden}{' with attention' * config.attention}, "
+        f"{size:,} graphs like {data}'s, {batch['edge_index'].size(1):,} edges"
+    )
+    comparisons = [
+        Comparison(
+            f"GPU step, {work}",
+            name,
+            min(seconds[mode, route] for route in routes) / BASELINE_STEPS,
+            seconds["ours"] / STEPS,
+            target,
+        )
+        for mode, (name, target) in BASELINES.items()
+    ]
+    return [*comparisons, Comparison(f"GPU memory, {work}", "eager", min(peaks), our_peak, 2, "B")]
+
+
+def run() -> Iterator[Comparison]:
+    cases = [(*model, size) for model in MODELS for size in BATCH_SIZES]
+    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+    context = multiprocessing.get_context("spawn")
+    with context.Manager() as manager, ProcessPoolExecutor(len(cases), context) as pool:
+        turns = manager.Barrier(len(cases)), manager.Lock()
+        for future in [pool.submit(compare, *case, *turns) for case in cases]:
+            yield from future.result()
