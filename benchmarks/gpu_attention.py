@@ -19,29 +19,30 @@ SHAPES = {"molecules": (23, 5, 8, 6), "complexes": (66, 22, 8, 6), "frameworks":
 REPEATS = 10
 
 
-def widened(x: Tensor) -> Tensor:
-    """Torch's fused kernels need heads of a multiple of 8 channels."""
-    return F.pad(x, (0, -x.size(2) % 8)) if x.size(2) % 8 else x
+def widened(q: Tensor, k: Tensor, v: Tensor) -> list[Tensor]:
+    """Torch's fused kernels need heads of a multiple of 8 channels. This keeps the scores."""
+    if not (more := -q.size(2) % 8):
+        return [q, k, v]
+    return [F.pad(x, (0, more)) for x in (q * (1 + more / q.size(2)) ** 0.5, k, v)]
 
 
 def padded_and_widened(q: Tensor, k: Tensor, v: Tensor, segments: Segments) -> Tensor:
-    scale = (widened(q).size(2) / q.size(2)) ** 0.5
-    return ROUTES["padded SDPA"](*map(widened, (q * scale, k, v)), segments)[..., : q.size(2)]
+    return ROUTES["padded SDPA"](*widened(q, k, v), segments)[..., : q.size(2)]
 
 
 def nested(q: Tensor, k: Tensor, v: Tensor, segments: Segments) -> Tensor:
     lengths = {"min_seqlen": min(segments.sizes), "max_seqlen": max(segments.sizes)}
     jagged = (
-        torch.nested.nested_tensor_from_jagged(widened(x), segments.ptr, **lengths).transpose(1, 2)
-        for x in (q, k, v)
+        torch.nested.nested_tensor_from_jagged(x, segments.ptr, **lengths).transpose(1, 2)
+        for x in widened(q, k, v)
     )
-    out = F.scaled_dot_product_attention(*jagged, scale=q.size(2) ** -0.5)
+    out = F.scaled_dot_product_attention(*jagged)
     return out.transpose(1, 2).values()[..., : q.size(2)]
 
 
 def variable_length(q: Tensor, k: Tensor, v: Tensor, segments: Segments) -> Tensor:
     ptr, longest = segments.ptr, segments.mask.size(1)
-    out = varlen_attn(*map(widened, (q, k, v)), ptr, ptr, longest, longest, scale=q.size(2) ** -0.5)
+    out = varlen_attn(*widened(q, k, v), ptr, ptr, longest, longest)
     return out[..., : q.size(2)]
 
 

@@ -15,7 +15,7 @@ import torch
 
 import pyhybrid
 from pyhybrid.checkpoint import read_checkpoint
-from pyhybrid.config import InputConfig, ModelConfig, TrainingConfig
+from pyhybrid.config import Config, InputConfig, ModelConfig, TrainingConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset
 from pyhybrid.data.fingerprint import fingerprint
 from pyhybrid.errors import InputError, Paused
