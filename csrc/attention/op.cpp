@@ -22,8 +22,8 @@ AttentionArguments<T> arguments(const Call& call, Operand<T> q, Operand<T> k, Op
 Examples examples(bool packed) {
   Examples all;
   for (const Index width : {3, 6, 8, 11, 14, 36}) {
-    const Tensor qkv = 4 * example::real({example::kEdges, 3, 2, width});
-    const Tensor ptr = example::offsets();
+    const Tensor ptr = example::offsets().slice(0, 0, 10);
+    const Tensor qkv = 4 * example::real({ptr[-1].item<Index>(), 3, 3, width});
     if (packed) all.push_back({qkv, ptr});
     if (!packed) all.push_back({qkv.select(1, 0), qkv.select(1, 1), qkv.select(1, 2), ptr});
   }
