@@ -92,7 +92,7 @@ CASES = {
     "attention": Case(ops.segment_attention, references.attention, attention_arguments),
     "packed_attention": Case(
         ops.packed_attention,
-        lambda qkv, ptr: references.attention(*qkv.unbind(1), ptr),
+        lambda qkv, ptr: references.attention(qkv[:, 0], qkv[:, 1], qkv[:, 2], ptr),
         lambda n, w: [real(n, 3, 4, w), attention_arguments(n, w)[3]],
     ),
     "linear": Case(ops.linear, F.linear, lambda n, w: [real(n, w), real(w + 3, w)]),

@@ -53,10 +53,10 @@ def describe_installation(world: World) -> list[str]:
 
 
 def examine(device: torch.device) -> Findings:
-    checks = {name: functools.partial(_kernel, name, case) for name, case in CASES.items()}
     rows: _Rows = {}
-    for name, check in [*checks.items(), ("encodings", _encodings)]:
-        rows |= _attempt(name, check, device)
+    for name, case in CASES.items():
+        rows |= _attempt(name, functools.partial(_kernel, name, case), device)
+    rows |= _attempt("encodings", _encodings, device)
     return Findings(torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU", rows)
 
 

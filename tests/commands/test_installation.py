@@ -1,7 +1,12 @@
+import dataclasses
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+
+from pyhybrid import doctor, ops
+from pyhybrid.checks.cases import CASES
 
 ROOT = Path(__file__).parents[2]
 
@@ -41,3 +46,12 @@ def test_another_torch_version_says_how_to_rebuild():
 def test_the_settings_page_is_current():
     page = python(ROOT / "docs" / "settings_page.py", env=os.environ | {"PYTHONPATH": str(ROOT)})
     assert page.stdout == (ROOT / "docs" / "settings.md").read_text()
+
+
+def test_doctor_passes_and_names_a_wrong_kernel(monkeypatch, capsys):
+    wrong = dataclasses.replace(CASES["silu"], operator=lambda x: 1.001 * ops.silu(x))
+    assert doctor.main([]) == 0
+    assert "All kernels agree" in capsys.readouterr().out
+    monkeypatch.setitem(CASES, "silu", wrong)
+    assert doctor.main([]) == 1
+    assert re.findall(r"(\w+) +WRONG", capsys.readouterr().out)[0] == "silu"
