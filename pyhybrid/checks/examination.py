@@ -2,6 +2,8 @@
 
 import functools
 import platform
+import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -79,12 +81,10 @@ def _encodings(device: torch.device) -> _Rows:
 
 
 def _mpi_library() -> str:
-    try:
-        import mpi4py
-
-        mpi4py.rc.initialize = False  # Asking for its name opens no socket.
-        from mpi4py import MPI
-    except (ImportError, RuntimeError):
-        return "no library; `mpirun` and `srun` need one, and `torchrun` does not"
-    name, version = MPI.get_vendor()
-    return f"{name} {'.'.join(map(str, version))}"
+    """Asked of another process: MPI would open sockets here, or be left loaded but not started."""
+    program = (
+        "import mpi4py; mpi4py.rc.initialize = False; from mpi4py import MPI; "
+        "name, version = MPI.get_vendor(); print(name, '.'.join(map(str, version)))"
+    )
+    found = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    return found.stdout.strip() or "no library; `mpirun` and `srun` need one; `torchrun` does not"
