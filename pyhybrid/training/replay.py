@@ -1,7 +1,9 @@
 """Steps on a GPU. Their hundreds of small kernels are recorded once, and launched as one graph."""
 
 import collections
+import contextlib
 import functools
+import gc
 from collections.abc import Callable
 
 import torch
@@ -55,11 +57,13 @@ class Replayer:
         with torch.cuda.stream(self._stream):
             work()  # for real, and to set up what cannot be recorded
             torch.cuda.empty_cache()  # the recording has memory of its own
-            graph.capture_begin(self._pool, capture_error_mode="thread_local")
-            try:
+            with contextlib.ExitStack() as recording:
+                if gc.isenabled():  # Freeing an older graph now would spoil this one.
+                    gc.disable()
+                    recording.callback(gc.enable)
+                graph.capture_begin(self._pool, capture_error_mode="thread_local")
+                recording.callback(graph.capture_end)
                 work()
-            finally:
-                graph.capture_end()
         current.wait_stream(self._stream)
         self._graphs[key] = graph
 
