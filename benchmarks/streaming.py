@@ -70,6 +70,7 @@ def measure(command: str, arguments: Any) -> None:
     from pyhybrid.training.loop import Loop
 
     figures, run_epoch = {}, Loop._epoch
+    most_steps = arguments.pop("steps", None) if command == "train" else None
 
     def clocks(loop: Loop) -> np.ndarray:
         background = time.process_time() - time.thread_time()
@@ -78,6 +79,8 @@ def measure(command: str, arguments: Any) -> None:
         )
 
     def epoch(loop: Loop, number: int) -> None:
+        if most_steps:
+            loop.timer.due = lambda world: (False, loop.progress.steps >= most_steps)
         before = clocks(loop)
         try:
             run_epoch(loop, number)
@@ -123,10 +126,9 @@ def memory(folder: Path) -> Iterator[str]:
 
 
 def waiting(folder: Path) -> Iterator[str]:
-    for count, budget in ((10 * BASE, None), (100 * BASE, 1.2)):
-        settings = {"data": str(store(folder, count)), "epochs": 1, "training.minutes": budget}
-        figures = job("train", settings)
-        span = f"the first {figures['seconds']:.0f} s of an epoch" if budget else "an epoch"
+    for count, steps in ((10 * BASE, None), (100 * BASE, 1500)):
+        figures = job("train", {"data": str(store(folder, count)), "epochs": 1, "steps": steps})
+        span = f"the first {steps:,} steps" if steps else "an epoch with its validation"
         yield (
             f"waiting for data, {count:,} molecules, {span} | "
             f"{figures['waited'] / figures['seconds']:.1%}; reading and batching take "
