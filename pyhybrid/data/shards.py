@@ -141,7 +141,11 @@ def open_blocks(
     pairs = zip(firsts.searchsorted(chosen, "right") - 1, chosen, strict=True)
     for shard, members in itertools.groupby(pairs, lambda pair: pair[0]):
         with _reading(store):
-            file = adios2.FileReader(str(store / manifest.shards[shard].path))
+            adios = adios2.Adios()
+            io = adios.declare_io("shard")
+            # Else it starts threads for each opening, and waits for them on cores that are busy.
+            io.set_parameters({"Threads": "1", "MetadataThreads": "1"})
+            file = adios2.FileReader(io, str(store / manifest.shards[shard].path))
         with file:
             for _, number in members:
                 yield OpenBlock(store, manifest, file, int(number - firsts[shard]))
