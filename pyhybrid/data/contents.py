@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.folders import Folder, is_folder
+from pyhybrid.data.own_tables import holds_predictions, is_result
 from pyhybrid.data.readers import FOLDER_READERS, READERS, Reader, reader_by_content, reader_by_name
 from pyhybrid.data.rows import TABLES
 from pyhybrid.data.text import File, plain_name
@@ -42,7 +43,7 @@ def contents_of(path: Path, settings: InputConfig) -> Contents:
 def side_tables(path: Path) -> list[File]:
     """a.sdf.csv for a.sdf, as MoleculeNet has it."""
     table = path.with_name(f"{plain_name(path)}.csv")
-    return [File(table)] if table.is_file() else []
+    return [File(table)] if table.is_file() and not holds_predictions(File(table)) else []
 
 
 def _without(folder: Folder, paths: Collection[Path]) -> Folder:
@@ -60,6 +61,8 @@ def _sort_out(folder: Folder) -> Contents:
     """Data of two formats are refused: they are often the same structures twice."""
     tables = folder.only(name for name, file in folder.items() if file.suffix in TABLES)
     rest = folder.only(name for name in folder if name not in tables)
+    given = tables.only(name for name in tables if not is_result(name, folder))
+    tables = given if given or rest else tables  # Results by themselves are meant as data.
     labels = tables.only(name for name, file in tables.items() if file.suffix != ".txt")
     groups = _group(rest, reader_by_name) or _group(rest, reader_by_content)
     if not groups:  # Beside other tables, a .txt is a README.
@@ -77,8 +80,19 @@ def _sort_out(folder: Folder) -> Contents:
             f"{folder} holds files of several formats ({found}); "
             f"choose with a pattern in quotes, such as '{pattern}'"
         )
+    _check_copies(folder, parts)
     unused = [name for name in folder if name not in parts and name not in labels]
     return Contents(reader, parts, list(labels.values()), unused)
+
+
+def _check_copies(folder: Folder, parts: Collection[str]) -> None:
+    """A file that was unpacked beside itself would put the same records in several splits."""
+    for name in parts:
+        plain = posixpath.join(posixpath.dirname(name), plain_name(PurePosixPath(name)))
+        if plain != name and plain in parts:
+            raise InputError(
+                f"{folder} holds both {plain} and {name}; remove one, or choose with a pattern"
+            )
 
 
 def _group(files: Folder, reader_of: Callable[[File], Reader | None]) -> dict[Reader, Folder]:

@@ -56,7 +56,9 @@ class Files(Source):
     def records(self) -> Iterator[Record]:
         tables = self._contents.tables if self._training and not self._settings.labels else []
         table, remarks = found_table(tables, self._settings.join_column, self._own_records)
-        yield from table.join(self._own_records()) if table else self._own_records()
+        self._notes = remarks  # Already now, since they may explain why a target is not found.
+        records = self._own_records()
+        yield from table.join(records, replace=False) if table else records
         self._notes += table.notes + remarks if table else remarks
 
     def _own_records(self) -> Iterator[Record]:
@@ -64,13 +66,14 @@ class Files(Source):
         settings = dataclasses.replace(self._settings, coordinates=self.geometric)
         splits = splits_by_name(self, parts) if self._training else {}
         names = record_names(parts) if "" not in parts else {}
+        folder = str(parts.base.absolute()) if isinstance(parts, Folder) else ""
         count, remarks = 0, Counter[str]()
         for name, part in parts.items():
             # One bad file among many is a bad record, unless it was to hold a large share of them.
             forgiving = len(parts) > 1 and part.suffix not in TABLES and not is_split(name)
             for record in _read(reader, part, settings, forgiving):
                 if name:
-                    record.origin = name
+                    record.origin, record.folder = name, folder
                     record.columns = {FILE_COLUMN: name, **record.columns}
                     record.name = names[name] if record.name in ("", part.stem) else record.name
                 if splits:

@@ -158,7 +158,7 @@ def _walk(path: Path) -> Iterator[Path]:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db")
 
 
 def _order(name: str) -> list[Any]:

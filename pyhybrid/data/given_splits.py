@@ -10,6 +10,9 @@ from pyhybrid.data.records import Record
 from pyhybrid.data.splits import SPLIT_COLUMN, split_of
 from pyhybrid.errors import InputError, some
 
+_STRAY = 0.01  # Up to this share of the files, a name such as test.cif may be chance.
+_WORD = re.compile("[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
 
 def split_files(settings: InputConfig) -> dict[str, str]:
     given = {"validation": settings.validation, "test": settings.test}
@@ -32,11 +35,12 @@ def is_split(name: str) -> bool:
 
 
 def splits_by_name(folder: object, files: Collection[str]) -> dict[str, str]:
-    """By file, as for ethanol_train.xyz or test/1.cif. Empty unless there are two splits."""
+    """By file, as for ethanol_train.xyz or test/1.cif. Empty if they name no splits."""
     shared = len(os.path.commonpath(["/" + name for name in files])) - 1
     splits = {name: _split_in(name[shared:]) for name in files}
     named = set(splits.values()) - {""}
-    if len(named) < 2:
+    tests = sum(split == "test" for split in splits.values())
+    if len(named) < 2 and not _STRAY * len(splits) < tests < len(splits):
         return {}
     if others := [name for name, split in splits.items() if not split]:
         raise InputError(
@@ -47,8 +51,9 @@ def splits_by_name(folder: object, files: Collection[str]) -> dict[str, str]:
 
 
 def _split_in(path: str) -> str:
-    """The outermost folder or name that has one decides."""
+    """The outermost folder or name that has one decides, also as in testset or MofTest."""
     for part in path.split("/"):
-        if found := set(map(split_of, re.findall("[A-Za-z]+", part))) - {""}:
+        words = (re.sub("(data|set)+$", "", word.lower()) for word in _WORD.findall(part))
+        if found := set(map(split_of, words)) - {""}:
             return found.pop() if len(found) == 1 else ""
     return ""

@@ -54,6 +54,11 @@ class Items(Source):
         names = {name for record in self._records for name in (*record.columns, *record.arrays)}
         return ["y"] if names & {"y", "y_0"} else []
 
+    def notes(self) -> list[str]:
+        if self.kind == "graphs" and any("pos" in record.arrays for record in self._records):
+            return ["These are plain graphs: `pos` is no geometry, which needs atomic numbers `z`"]
+        return []
+
     def checksum(self) -> str:
         digest = hashlib.sha256()
         for record in self._records:

@@ -1,48 +1,24 @@
 """Labels from a second table, joined to the records by name and never by order."""
 
+import contextlib
 import functools
 import itertools
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from pyhybrid.data.cells import is_number
+from pyhybrid.data.join_keys import Key, depth_of
 from pyhybrid.data.names import matching
-from pyhybrid.data.readers import READERS
 from pyhybrid.data.records import FILE_COLUMN, UNNAMED, Record
 from pyhybrid.data.rows import DELIMITERS, Reading, by_name, column_names, read_rows
-from pyhybrid.data.text import File, plain_name
+from pyhybrid.data.text import File
 from pyhybrid.errors import InputError, some, unknown_choice
 
 _NAMING = re.compile(r"(.*(id|name|code|smiles|key|file|title|path)|cif|mof)", re.IGNORECASE)
 _SAMPLE = 1000  # records
-_SUFFIXES = {suffix for reader in READERS for suffix in reader.suffixes}
-
-
-class Key(NamedTuple):
-    """A column of the table, and the records' column that it matches; "" for their names."""
-
-    column: int
-    own: str
-
-    def of_record(self, record: Record) -> str:
-        if not self.own:
-            return _file_name(record.name)
-        cell = next((record.columns[name] for name in matching(self.own, record.columns)), "")
-        return _file_name(cell) if self.own == FILE_COLUMN else cell.strip()
-
-    def of_row(self, row: Sequence[str]) -> str:
-        cell = row[self.column].strip() if self.column < len(row) else ""
-        return cell if self.own not in ("", FILE_COLUMN) else _file_name(cell)
-
-
-def _file_name(cell: str) -> str:
-    """A table may name the file of a record in full: cifs/ABAVIJ.cif for ABAVIJ."""
-    if "." in cell and (name := plain_name(PurePosixPath(cell))).suffix.lower() in _SUFFIXES:
-        return name.stem
-    return cell
+_NOT_JOINED = "Not joined: "
 
 
 class LabelTable:
@@ -75,23 +51,30 @@ class LabelTable:
 
     def _choose_key(self, columns: list[int], records: Iterable[Record]) -> Key | None:
         """The one that names the most of the first records that any key names."""
-        keys = [Key(i, own) for i in columns for own in (self._header[i].strip(), "", FILE_COLUMN)]
         rows = [self._header, *self._rows]  # The first may turn out to be no header.
+        depths = {i: depth_of([row[i].strip() for row in rows if i < len(row)]) for i in columns}
+        keys = [
+            Key(i, own, depths[i])
+            for i in columns
+            for own in (self._header[i].strip(), "", FILE_COLUMN)
+        ]
         places = {
             key: {name: i for i, name in enumerate(map(key.of_row, rows)) if name}
             for key in keys
             if key.own != FILE_COLUMN
         }
-        places |= {Key(i, FILE_COLUMN): places[Key(i, "")] for i in columns}
+        places |= {key: places[key._replace(own="")] for key in keys if key.own == FILE_COLUMN}
         remaining = iter(records)
         while keys and (sample := list(itertools.islice(remaining, _SAMPLE))):
             found = {key: [places[key].get(key.of_record(r)) for r in sample] for key in keys}
-            # The different rows that each key finds. A column that both have leaves least doubt.
-            hits = {key: len(set(found[key]) - {None}) for key in keys}
-            rivals = [key for key in keys if hits[key] and key.own not in ("", FILE_COLUMN)] or keys
-            best = max(rivals, key=hits.__getitem__)
+            hits = {key: len(set(found[key]) - {None}) for key in keys}  # different rows
+            # A column that the records have too means that, and wins a tie.
+            shared = {key.column for key in keys if key.shared and hits[key]}
+            rivals = [key for key in keys if key.shared or key.column not in shared]
+            ranks = {key: (hits[key], key.shared) for key in rivals}
+            best = max(rivals, key=ranks.__getitem__)
             for key in rivals if hits[best] else ():
-                if hits[key] == hits[best] and found[key] != found[best]:
+                if ranks[key] == ranks[best] and found[key] != found[best]:
                     one, other = (self._header[k.column].strip() for k in (best, key))
                     raise InputError(
                         f"{self.file}: {one!r} and {other!r} both name records, but differently; "
@@ -112,38 +95,55 @@ class LabelTable:
         self._header = ["y"] if count == 1 else [f"y_{i}" for i in range(count)]
         self._header.insert(key.column, key.own or "name")
 
-    def join(self, records: Iterable[Record]) -> Iterator[Record]:
-        """A record with no row, or with rows that disagree, gets empty cells: missing labels."""
+    def join(self, records: Iterable[Record], replace: bool) -> Iterator[Record]:
+        """A record with no row, or with rows that disagree, gets empty cells: missing labels.
+
+        A record's own cells stay, unless the table is to `replace` them.
+        """
         assert self.key
         key, names = self.key, column_names(self.file, self._header)
         added = [n for i, n in enumerate(names) if i != key.column and not n.startswith(UNNAMED)]
         rows, disputed = self._index(key, names)
         used: Counter[str] = Counter()
-        lacking, examples, replaced = 0, [], set()
+        files: dict[str, str] = {}
+        lacking, examples, doubled = 0, [], set()
         for number, record in enumerate(records, 1):
             name = key.of_record(record)
             if name in rows:
                 used[name] += 1
+                if key.names_file(record):
+                    self._claim(name, posixpath.join(record.folder, record.origin), files)
             else:
                 lacking += 1
                 examples += [name or f"record {number}"] * (lacking <= 4)
             cells, _ = by_name(names, [] if name in disputed else rows.get(name, []))
-            replaced |= record.columns.keys() & added
-            record.columns |= {column: cells[column] for column in added}
+            doubled |= record.columns.keys() & added
+            kept = {} if replace else record.columns
+            record.columns |= {column: kept.get(column) or cells[column] for column in added}
             yield record
         self.notes = [f"Joined {self.file.path.name} by {names[key.column]!r}"]
         disputed &= used.keys()
         repeated = [name for name, count in used.items() if count > 1]
         unused = [name for name in rows if name not in used]
+        clash = (
+            "replace the records' own" if replace else "yield to the records' own (see --labels)"
+        )
         for count, what, which in [
             (lacking, "record(s) have no row, so their labels are missing", examples),
             (len(disputed), "name(s) have rows that differ, so their labels are missing", disputed),
             (len(repeated), "name(s) belong to several records, which share the row", repeated),
             (len(unused), "row(s) name no record", unused),
-            (len(replaced), "column(s) replace the records' own", replaced),
+            (len(doubled), f"column(s) {clash}", doubled),
         ]:
             if count:
                 self.notes.append(f"  {count:,} {what}: {some(sorted(which))}")
+
+    def _claim(self, name: str, file: str, files: dict[str, str]) -> None:
+        if (first := files.setdefault(name, file)) != file:
+            raise InputError(
+                f"{self.file}: the row of {name!r} could mean {first} or {file}; "
+                "name the files with their folders"
+            )
 
     def _index(self, key: Key, names: list[str]) -> tuple[dict[str, list[str]], set[str]]:
         """The rows by name, and the names whose rows differ."""
@@ -199,8 +199,19 @@ def found_table(
         try:
             tables.append(given_table(file, column, records))
         except InputError as error:
-            notes.append(f"Not joined: {str(error).replace(str(file), file.path.name)}")
+            notes.append(_NOT_JOINED + str(error).replace(str(file), file.path.name))
     if len(tables) > 1:
         names = some([str(table.file) for table in tables])
         raise InputError(f"several tables could hold the labels ({names}); name one in --labels")
     return next(iter(tables), None), notes
+
+
+@contextlib.contextmanager
+def blaming_tables(notes: Callable[[], Iterable[str]]) -> Iterator[None]:
+    """A target may be unknown because its table was not joined, so the error says why."""
+    try:
+        yield
+    except InputError as error:
+        if not (causes := [note for note in notes() if note.startswith(_NOT_JOINED)]):
+            raise
+        raise InputError(f"{error}. {causes[0]}") from None

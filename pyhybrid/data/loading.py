@@ -1,5 +1,6 @@
 """Opens a store for training: settles the targets, finds the usable graphs, and splits them."""
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from pyhybrid.data.dataset import Dataset
 from pyhybrid.data.encodings import EncodersFor
 from pyhybrid.data.extras import group_extras
 from pyhybrid.data.graphs import Graphs
+from pyhybrid.data.joins import blaming_tables
 from pyhybrid.data.kinds import settle_targets
 from pyhybrid.data.manifest import Manifest, check_store
 from pyhybrid.data.shaping import check_shaping
@@ -52,7 +54,8 @@ def _settle(
     settings: InputConfig,
 ) -> Assembly:
     source, summaries = manifest.source, manifest.labels
-    chosen, inputs = choose_columns(source, targets, settings.extra, summaries)
+    with blaming_tables(lambda: manifest.notes):
+        chosen, inputs = choose_columns(source, targets, settings.extra, summaries)
     digests = [
         Column(
             source, name, label.level == "node", np.zeros((0, label.width)), {}, np.zeros(0, int)
@@ -73,6 +76,8 @@ def _settle(
 def _index(store: Path, assembly: Assembly, settings: InputConfig, seed: int) -> Dataset:
     manifest = assembly.manifest
     check_shaping(store, manifest.settings, settings)
+    if settings.split == "auto":  # A store keeps the kind of split that it was prepared with.
+        settings = dataclasses.replace(settings, split=manifest.settings.get("split", "auto"))
     split_column = column_for(settings, manifest.labels)
     sizes, labelled, dropped = [], [], {}
     given: list[str] = []

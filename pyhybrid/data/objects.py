@@ -46,7 +46,7 @@ def is_one_item(value: Any) -> bool:
 
 
 def take_apart(value: Any, coordinates: bool | None = None) -> Parts:
-    """A graph with `pos` is a structure, unless `coordinates` is False."""
+    """A graph with `pos` and `z` is a structure, unless `coordinates` is False."""
     if hasattr(value, "to_data_list"):
         raise InputError("it is a whole PyG Batch; pass that by itself, not in a list")
     try:
@@ -141,13 +141,13 @@ def _of_graph(
 ) -> Parts:
     if "atomic_numbers" in attributes and "z" not in attributes and "pos" in attributes:
         attributes["z"] = attributes.pop("atomic_numbers")  # as the Open Catalyst sets have it
-    # Two columns are a drawing or an image.
-    placed = np.shape(attributes.get("pos", ()))[1:] == (3,)
-    geometric = coordinates is not False and "pos" in attributes and (placed or "z" in attributes)
+    # Without `z`, a graph with edges is a plain one. Two columns are a drawing or an image.
+    cloud = np.shape(attributes.get("pos", ()))[1:] == (3,) and "edge_index" not in attributes
+    geometric = coordinates is not False and "pos" in attributes and (cloud or "z" in attributes)
     if geometric and "z" not in attributes:
         raise InputError(
-            "it has `pos` but no `z`: give the atomic numbers, or set input.coordinates to false "
-            "to train on its edges alone"
+            "it has `pos` but no `z` and no edges: give the atomic numbers, or name `pos` in "
+            "input.extra"
         )
     own = {
         k: as_array(attributes.pop(k))

@@ -34,6 +34,7 @@ class Record:
     steps: tuple[Callable[["Record"], None], ...] = ()
     size: int = 0  # About how many atoms or nodes it has, if that can be many. It bounds a block.
     origin: str = ""  # Its file, if the source has several.
+    folder: str = ""  # Where that file's name starts from.
     notes: tuple[str, ...] = ()  # What the reader left out of it. The summary counts them.
 
     def set_array(self, name: str, values: np.ndarray) -> None:

@@ -6,14 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from pyhybrid.config import InputConfig
+from pyhybrid.data.file_source import Files
+from pyhybrid.data.folders import is_folder
 from pyhybrid.errors import InputError
 
 PATHS = ("labels", "validation", "test")
+_CHECKSUM = "_checksum"
 
 
 def shaping(settings: InputConfig) -> dict[str, Any]:
-    """As a store records them: of a path, only the name."""
-    return {"smiles_column": settings.smiles_column, "cutoff": settings.cutoff, **_asked(settings)}
+    """As a store records them: of a path, only the name and a checksum."""
+    stored = {"smiles_column": settings.smiles_column, "cutoff": settings.cutoff}
+    split = {} if settings.split == "auto" else {"split": settings.split}
+    return stored | _asked(settings) | split | _checksums(settings)
 
 
 def check_shaping(store: Path, stored: Mapping[str, Any], settings: InputConfig) -> None:
@@ -22,6 +27,10 @@ def check_shaping(store: Path, stored: Mapping[str, Any], settings: InputConfig)
             raise InputError(
                 f"{store} was prepared without input.{key} = {value}; prepare it again with that"
             )
+    for key, checksum in _checksums(settings).items():
+        if stored.get(key) != checksum:
+            path = getattr(settings, key.removesuffix(_CHECKSUM))
+            raise InputError(f"{path} has changed since {store} was prepared; prepare it again")
 
 
 def with_absolute_paths(settings: InputConfig) -> InputConfig:
@@ -31,6 +40,15 @@ def with_absolute_paths(settings: InputConfig) -> InputConfig:
 
 def _paths(settings: InputConfig) -> dict[str, Path]:
     return {key: Path(value) for key in PATHS if (value := getattr(settings, key))}
+
+
+def _checksums(settings: InputConfig) -> dict[str, str]:
+    """Of the files that are there: a store may have moved without them."""
+    return {
+        key + _CHECKSUM: Files(path, settings).checksum()
+        for key, path in _paths(settings).items()
+        if path.exists() or is_folder(path)
+    }
 
 
 def _asked(settings: InputConfig) -> dict[str, Any]:

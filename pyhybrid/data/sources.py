@@ -60,7 +60,7 @@ class Assembled(Source):
         return self._main.default_targets()
 
     def notes(self) -> list[str]:
-        return self._notes
+        return self._notes or self._main.notes()
 
     def records(self) -> Iterator[Record]:
         if self._settings.coordinates not in (None, self.geometric):
@@ -74,7 +74,7 @@ class Assembled(Source):
                     f"{self._labels} has a column of splits, so no file can be given for one"
                 )
         steps = (add_scaffold,) if self._settings.split == "scaffold" else ()
-        for record in table.join(self._all_splits()) if table else self._all_splits():
+        for record in table.join(self._all_splits(), replace=True) if table else self._all_splits():
             record.steps += steps
             yield record
         self._notes += table.notes if table else []

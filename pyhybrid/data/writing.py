@@ -12,6 +12,7 @@ from pyhybrid.data.blocks import build_block, record_blocks
 from pyhybrid.data.draft import Draft, Receipt
 from pyhybrid.data.encodings import EncodersFor, add_encodings
 from pyhybrid.data.fields import Layout
+from pyhybrid.data.joins import blaming_tables
 from pyhybrid.data.labels import misread_blocks, read_labels, summarise
 from pyhybrid.data.manifest import Manifest
 from pyhybrid.data.records import Record
@@ -81,7 +82,7 @@ def write_draft(
     geometric, layout = world.on_first(lambda: (source.geometric, source.layout))
     writer = _Writer(str(source), geometric, layout, draft, settings, encoders_for, targets)
     jobs = _jobs(source, shown=world.first)
-    _, first = world.on_first(lambda: writer(next(jobs)))
+    _, first = world.on_first(lambda: blaming_tables(source.notes)(writer)(next(jobs)))
     writer = dataclasses.replace(writer, first=first)
     receipts = {0: first} | _write_all(writer, (job for job in jobs if job.number), world)
 

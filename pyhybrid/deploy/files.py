@@ -13,6 +13,7 @@ from pyhybrid.data.blocks import build_block, record_blocks
 from pyhybrid.data.manifest import check_shards, is_store, read_manifest
 from pyhybrid.data.names import matching
 from pyhybrid.data.records import Kind
+from pyhybrid.data.shaping import check_shaping
 from pyhybrid.data.sources import open_source
 from pyhybrid.data.stored_records import stored_blocks
 from pyhybrid.data.text import format_suffix
@@ -43,7 +44,7 @@ _NEEDED = {
 def blocks_for(predictor: Predictor, data: Path, settings: InputConfig) -> Iterator[Block]:
     """The records, as graphs of the kind that the model was trained on."""
     profile = predictor.model.profile
-    blocks = _of_store(profile, data) if is_store(data) else _of_files(profile, data, settings)
+    blocks = (_of_store if is_store(data) else _of_files)(profile, data, settings)
     first = next(blocks)
     present = {name for record in first.records for name in (*record.columns, *record.arrays)}
     for name in predictor.inputs:
@@ -62,8 +63,9 @@ def _of_files(profile: Profile, data: Path, settings: InputConfig) -> Iterator[B
         log.info(note)
 
 
-def _of_store(profile: Profile, store: Path) -> Iterator[Block]:
+def _of_store(profile: Profile, store: Path, settings: InputConfig) -> Iterator[Block]:
     manifest = read_manifest(store)
+    check_shaping(store, manifest.settings, settings)
     check_shards(store, manifest.shards)
     for block in stored_blocks(store, manifest):
         graphs = block.graphs
@@ -92,6 +94,8 @@ def predict_file(predictor: Predictor, data: Path, out: Path, settings: InputCon
     writer = _writer(predictor.model.profile, out)
     if out.exists() and data.exists() and out.samefile(data):
         raise InputError(f"{out} is the input; choose another --out")
+    if writer not in (TABLE, CIF_ARCHIVE) and _is_among(out, data):
+        raise InputError(f"{out} would be read as part of {data}; choose another --out")
     check_replaceable(out, "predict", writer.wrote)
     blocks = blocks_for(predictor, data, settings)
     records = errors = 0
@@ -109,6 +113,14 @@ def predict_file(predictor: Predictor, data: Path, out: Path, settings: InputCon
         writer.write(out, results(progress))
     failed = f"; {errors:,} have an error in place of a prediction" if errors else ""
     log.info(f"Wrote {records:,} records to {out}{failed}")
+
+
+def _is_among(out: Path, data: Path) -> bool:
+    """Whether it lies in that folder, or matches that pattern."""
+    out, data = out.resolve(), data.resolve()
+    if data.exists():
+        return out.is_relative_to(data)
+    return out.match(str(data)) or out.match(str(data).replace("**/", ""))
 
 
 def _writer(profile: Profile, out: Path) -> Writer:

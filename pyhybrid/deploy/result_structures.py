@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from pyhybrid.data.own_tables import ERROR, PREDICTED
 from pyhybrid.data.readers.xyz import GEOMETRY_KEYS
 from pyhybrid.data.records import Record
 from pyhybrid.data.text import File, open_text
-from pyhybrid.deploy.results import ERROR, PREDICTED, Results, Writer, identified
+from pyhybrid.deploy.results import Results, Writer, identified
 from pyhybrid.errors import InputError
 from pyhybrid.files import atomic_path
 

@@ -1,16 +1,16 @@
 """Predictions as a table."""
 
 import json
-import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pyhybrid.data import write_table
+from pyhybrid.data.own_tables import ERROR, PREDICTED, holds_predictions
 from pyhybrid.data.text import File
 from pyhybrid.deploy.presentation import table_columns
-from pyhybrid.deploy.results import ERROR, PREDICTED, Results, Writer, identified
+from pyhybrid.deploy.results import Results, Writer, identified
 
 
 def _write(out: Path, results: Results) -> None:
@@ -44,9 +44,4 @@ def _write(out: Path, results: Results) -> None:
         write_table(out, [*header, *added], rows())
 
 
-def _wrote(path: Path) -> bool:
-    header = next(File(path).lines(), "").rstrip()
-    return PREDICTED in header and re.split("[,\t]", header)[-1] == ERROR
-
-
-TABLE = Writer(_write, _wrote)
+TABLE = Writer(_write, lambda path: holds_predictions(File(path)))

@@ -11,8 +11,6 @@ from pyhybrid.data.records import Record
 from pyhybrid.deploy.predictor import Screened
 from pyhybrid.nn import Target
 
-PREDICTED, ERROR = "pred_", "error"
-
 Results = Iterator[tuple[Block, Screened, list[tuple[Target, dict[str, np.ndarray]]]]]
 
 

@@ -14,6 +14,7 @@ from torch_geometric.data import Data, InMemoryDataset
 import pyhybrid
 from pyhybrid.config import InputConfig
 from pyhybrid.data import read_blocks
+from pyhybrid.data.items import Items
 from pyhybrid.errors import InputError
 
 
@@ -145,6 +146,24 @@ def test_an_unrelated_file_is_never_replaced(
         predict(structure_run, frames, name)
 
 
+def test_results_do_not_become_input(command, predict, structure_run, frames, tmp_path):
+    (folder := tmp_path / "set").mkdir()
+    ase.io.write(folder / "a.xyz", ase.io.read(frames, ":2"))
+    for data in (folder, folder / "*.xyz", folder / "**/*.xyz"):
+        _, errors = command(
+            "predict", structure_run.path, "--data", data, "--out", folder / "b.xyz"
+        )
+        assert "would be read as part of" in errors
+    for _ in range(2):
+        assert len(rows_of(predict(structure_run, folder, "set/b.csv"))) == 2
+
+
+def test_a_result_with_two_lines_in_a_heading_is_replaced(predict, molecule_run, tmp_path):
+    (source := tmp_path / "a.csv").write_text('smiles,"mass\n(g)"\nCC,1\n')
+    for _ in range(2):
+        assert len(rows_of(predict(molecule_run, source, "b.csv"))) == 1
+
+
 def test_tables_and_test_files_through_the_commands(command, predict, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     smiles = ["C" * n for n in range(2, 9)]
@@ -183,11 +202,12 @@ def test_pyg_datasets_by_split_and_json_lines(fit, predict, tmp_path):
     assert_allclose(float(row["pred_y"]), pyhybrid.load(run).predict(chain(3))["y"], atol=1e-6)
 
 
-def test_positions_are_never_ignored_unasked(fit):
+def test_positions_are_never_ignored_silently(fit):
     graphs = [chain(n, pos=torch.arange(3.0 * n).reshape(n, 3)) for n in range(2, 8)]
     with pytest.raises(InputError, match="`pos` but no `z`"):
-        fit(data=graphs)
-    model = pyhybrid.load(fit(data=graphs, input={"coordinates": False}))
+        fit(data=[Data(x=graph.x, pos=graph.pos, y=graph.y) for graph in graphs])
+    assert "`pos` is no geometry" in Items.of(graphs, InputConfig()).notes()[0]
+    model = pyhybrid.load(fit(data=graphs))
     assert model.predict(graphs[2])["y"] == model.predict(chain(4))["y"]
     for graph in graphs:
         graph.atomic_numbers = torch.full([graph.num_nodes], 6.0)

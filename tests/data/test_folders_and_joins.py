@@ -109,8 +109,8 @@ def test_labels_are_joined_by_name(write, load, tmp_path, table):
 
 def test_missing_and_repeated_names_are_reported(write, load):
     path = write("".join(frame(f"CSD_code = {code} | y = 9") for code in "ABCAD"), "a.xyz")
-    write("CSD_code;y\nD;4\nB;2\nB;3\nA;1\nE;5\n", "a.xyz.csv")
-    dataset = load(path, "y")
+    table = str(write("CSD_code;y\nD;4\nB;2\nB;3\nA;1\nE;5\n", "a.xyz.csv"))
+    dataset = load(path, "y", labels=table)
     assert labels(dataset) == [1, -1, -1, 1, 4]
     assert dataset.notes[1:] == [
         "Joined a.xyz.csv by 'CSD_code'",
@@ -121,7 +121,7 @@ def test_missing_and_repeated_names_are_reported(write, load):
         "  1 column(s) replace the records' own: y",
     ]
     write("CSD_code;y\nD;7\n", "a.xyz.csv")
-    assert labels(load(path, "y"))[4] == 7
+    assert labels(load(path, "y", labels=table))[4] == 7
 
 
 def test_a_join_is_never_guessed(write, load, tmp_path):
@@ -138,3 +138,59 @@ def test_a_join_is_never_guessed(write, load, tmp_path):
         write("name,y\n1,1\n", f"set/{name}.csv")
     with pytest.raises(InputError, match="several tables"):
         load(tmp_path / "set", "y")
+
+
+def test_a_table_that_was_not_asked_for_only_adds(write, load):
+    path = write("".join(frame(f"name={name} y=9") for name in "abc"), "a.xyz")
+    for value in (5, 6):
+        write(f"name,y,gap\na,1,{value}\n", "a.xyz.csv")
+        assert labels(load(path, "y")) == [9, 9, 9]
+        assert labels(load(path, "gap", test_fraction=0)) == [value, -1, -1]
+
+
+def test_results_and_pictures_are_neither_data_nor_labels(write, load, tmp_path):
+    write("smiles,y\nC,1.5\nCC,2.5\nCCC,3.5\n", "set/a.csv")
+    write("smiles,y,pred_y,error\nC,1.5,1.4,\n", "set/out.csv")
+    write("record,name,out_of_domain,y,pred_y\n1,C,,1.5,1.4\n", "set/run/test_predictions.csv")
+    for name in ("run/config.yaml", "run/parity.png", "make.py", "report.html", "Thumbs.db"):
+        write("x", f"set/{name}")
+    dataset = load(tmp_path / "set")
+    assert labels(dataset) == [1.5, 2.5, 3.5]
+    assert "left out 6 other file(s)" in dataset.notes[1]
+    path = write("".join(frame(f"name={name} y=9") for name in "abc"), "a.xyz")
+    write("name,y,pred_y,error\na,9,8.5,\n", "a.xyz.csv")
+    assert labels(load(path)) == [9, 9, 9]
+
+
+def test_a_file_unpacked_beside_itself_is_not_read_twice(folder, write, read):
+    write(frame("y=2"), "set/m2.xyz")
+    with pytest.raises(InputError, match=r"both m2\.xyz and m2\.xyz\.gz"):
+        read(folder)
+
+
+def test_files_of_one_name_in_several_folders(write, load, tmp_path):
+    files = ["a/1", "a/2", "b/1"]
+    for name in files:
+        write(frame(), f"set/{name}.xyz")
+    table = str(write("path,y\nold\\b\\1.xyz,3.5\n./a/2.xyz,2.5\n/old/a/1.xyz,1.5\n"))
+    for data, test in (("set", None), ("set/a", str(tmp_path / "set/b"))):
+        assert labels(load(tmp_path / data, labels=table, test=test)) == [1.5, 2.5, 3.5]
+    write("id,y\n1,1.5\n2,2.5\n")
+    for data, test in (("set", None), ("set/a", str(tmp_path / "set/b"))):
+        with pytest.raises(InputError, match=r"could mean .*a/1\.xyz or .*b/1\.xyz"):
+            load(tmp_path / data, labels=table, test=test)
+
+
+def test_the_column_that_names_most_records_is_the_key(write, load, tmp_path):
+    for name, smiles in zip("abc", ("C", "OC", "NC"), strict=True):
+        write(frame(f"name={name} smiles={smiles}"), f"set/{name}.xyz")
+    table = str(write("smiles,code,y\nC,a,1.5\nCO,b,2.5\nCN,c,3.5\n"))
+    assert labels(load(tmp_path / "set", labels=table)) == [1.5, 2.5, 3.5]
+
+
+@pytest.mark.parametrize("targets", [(), ("y",)])
+def test_an_unknown_target_tells_of_a_table_that_was_not_joined(write, load, tmp_path, targets):
+    write(frame(), "set/a.xyz")
+    write("id,y,unit\na,1.5,Å\n".encode("cp1252"), "set/y.csv")
+    with pytest.raises(InputError, match=r"Not joined: y\.csv is not UTF-8"):
+        load(tmp_path / "set", *targets)

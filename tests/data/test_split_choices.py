@@ -38,10 +38,12 @@ def test_separate_files(write, load):
             load(train, "y", **settings)
 
 
-@pytest.mark.parametrize("layout", ["test_data/x_{}.csv", "{}/part.csv"])
+@pytest.mark.parametrize(
+    "layout", ["test_data/x_{}.csv", "{}/part.csv", "{}set.csv", "x{}Data.csv"]
+)
 def test_the_names_in_a_folder_give_the_splits(write, load, tmp_path, layout):
     for split, values in {"train": [1, 2], "val": [3], "Test": [4]}.items():
-        write(table(values), "set/" + layout.format(split))
+        write(table(values), "set/" + layout.format(split.title() if "D" in layout else split))
     assert by_split(load(tmp_path / "set", "y")) == [[1, 2], [3], [4]]
     write(table(range(5)), "set/" + layout.format("all"))
     with pytest.raises(InputError, match="named after splits, but not"):
@@ -77,3 +79,30 @@ def test_what_a_scaffold_split_needs(write, load, tmp_path):
     for settings in ({"split": "scaffold"}, {"test": "b.csv"}):
         with pytest.raises(InputError, match="prepared without"):
             load(tmp_path / "a.bp", **settings)
+
+
+def test_a_test_file_is_not_mixed_with_unnamed_ones(write, load, tmp_path):
+    write(table(range(9)), "set/molecules.csv")
+    test = write(table([10]), "set/test.csv")
+    with pytest.raises(InputError, match=r"named after splits, but not molecules\.csv"):
+        load(tmp_path / "set", "y")
+    assert by_split(load(tmp_path / "set", "y", test=str(test)))[2] == [10]
+
+
+@pytest.mark.parametrize("split", ["scaffold", "random"])
+def test_a_store_keeps_its_kind_of_split(write, load, tmp_path, split):
+    path = write("smiles,y,split\n" + "".join(f"{s},{i},train\n" for i, s in enumerate(SMILES)))
+    prepare_store(path, tmp_path / "a.bp", InputConfig(split=split), lambda _: [])
+    assert by_split(load(tmp_path / "a.bp")) == by_split(load(path, split=split))
+
+
+@pytest.mark.parametrize("key", ["labels", "test"])
+def test_a_store_is_not_used_for_a_file_that_has_changed(write, load, tmp_path, key):
+    store, given = tmp_path / "a.bp", {key: str(write(table([7]), "b.csv"))}
+    prepare_store(write(table(range(9))), store, InputConfig(**given), lambda _: [])
+    before = by_split(load(store, **given))
+    other = write(table([8]), "b.csv")
+    with pytest.raises(InputError, match=r"b\.csv has changed since"):
+        load(store, **given)
+    other.unlink()
+    assert by_split(load(store, **given)) == before

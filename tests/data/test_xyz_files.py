@@ -1,3 +1,6 @@
+import io
+
+import ase.io
 import numpy as np
 import pytest
 
@@ -107,3 +110,22 @@ def test_bundled_sample(load):
     assert dataset.graphs.columns["atom_labels"][0, 0] == -0.382509
     assert dataset.graphs.geometric
     assert not dataset.graphs.periodic
+
+
+@pytest.mark.parametrize(
+    ("comment", "line"),
+    [
+        ("Properties=symbols:S:1:positions:R:3", "F 1 2 3"),
+        ("Properties=numbers:I:1:pos:R:3", "9 1 2 3"),
+        ("Properties=Z:R:1:pos:R:3", "9.0 1 2 3"),
+        ("Properties=species:S:1:pos:R:3:Z:I:1", "X 1 2 3 9"),
+        ("Properties=species:S:1:pos:R:3:", "F 1 2 3"),
+        ("Properties=species:S:1:pos:R:3:fixed:L:1", "F 1 2 3 .TRUE."),
+        ('Lattice="5 1 0 0 6 0 0 2 7" pbc=[True, False, True]', "F 1 2 3"),
+        ('Lattice="5 1 0 0 6 0 0 2 7" pbc=[true, false, false]', "F 1 2 3"),
+        ("Lattice={5 1 0 0 6 0 0 2 7} pbc='T T F'", "F 1 2 3"),
+    ],
+)
+def test_awkward_frames_read_as_in_ase(block_of, comment, line):
+    text = f"1\n{comment}\n{line}\n"
+    assert block_of(text).atoms == [ase.io.read(io.StringIO(text), format="extxyz")]

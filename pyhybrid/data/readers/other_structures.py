@@ -14,6 +14,8 @@ from pyhybrid.errors import InputError
 
 # The first may unpickle, and the others connect to a server.
 _REFUSED = ("bundletrajectory", "mysql", "postgresql")
+# ASE only writes these: pictures and scripts.
+_WRITTEN = ("eps", "gif", "html", "mp4", "png", "pov", "py", "vti", "vtu", "x3d")
 # Files with these endings are mostly something else.
 _COMMON = ("com", "config", "dat", "data", "in", "json", "log", "md", "out", "res", "sys")
 _HEAD = 50_000  # bytes, as in ASE
@@ -42,7 +44,7 @@ def _formats() -> dict[str, Any]:
     from ase.io.formats import ioformats
 
     # Not `can_read`, which would import every format's module.
-    return {name: entry for name, entry in ioformats.items() if name not in _REFUSED}
+    return {name: entry for name, entry in ioformats.items() if name not in _REFUSED + _WRITTEN}
 
 
 def _head(file: File) -> bytes:

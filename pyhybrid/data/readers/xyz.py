@@ -18,12 +18,14 @@ from pyhybrid.errors import InputError
 
 _KEY_VALUE = re.compile(
     r"""(?<![^\s"'}\]])("[^"]*"|[^\s="]+)(?:\s+=\s*|=(?:\s+(?![^\s="]+=))?)"""
-    r"""("(?:\\.|[^"\\])*"|'[^']*'|\{[^}]*\}|\[[-+.,\deE\s\[\]TF]*\](?!\S)|\S*)"""
+    r"""("(?:\\.|[^"\\])*"|'[^']*'|\{[^}]*\}|"""
+    r"""\[(?:[-+.,\deE\s\[\]TF]*|(?i:true|false|[,\s])*)\](?!\S)|\S*)"""
 )
 _KEY_NUMBER = re.compile(r"(?<!\S)([A-Za-z]\w*):\s+([-+]?\d\S*)")  # as xtb writes its energy
 _ENTRY = re.compile(r"[^\s,\[\]{}]+")
 GEOMETRY_KEYS = ("lattice", "properties", "pbc")
 _PLAIN = "species:S:1:pos:R:3"
+_SPECIES = ("Z", "numbers", "species", "symbols")
 _QM9_KEYS = "mol_id A B C mu alpha homo lumo gap r2 zpve u0 u298 h298 g298 cv"
 _FLAGS = {"t": True, "true": True, "1": True, "f": False, "false": False, "0": False}
 
@@ -87,13 +89,11 @@ def _unquote(text: str) -> str:
 def _parse(body: str, geometry: dict[str, str], record: Record) -> None:
     import ase
 
-    arrays = _arrays(body.replace("*^", "e"), geometry.get("properties", _PLAIN))
+    arrays = _arrays(body.replace("*^", "e"), geometry.get("properties", _PLAIN).rstrip(":"))
     positions = arrays.pop("pos", arrays.pop("positions", None))
-    species = arrays.pop("species", arrays.pop("Z", None))
+    species = _species(arrays)
     if positions is None or positions.shape[1] != 3 or positions.dtype.kind == "U":
         raise InputError("its Properties have no 'pos' of three numbers")
-    if species is None:
-        raise InputError("its Properties have no 'species' or 'Z'")
     cell, pbc = None, ["lattice" in geometry]
     if "lattice" in geometry:
         cell = _convert(_ENTRY.findall(geometry["lattice"].replace("*^", "e")), "R", "Lattice")
@@ -104,12 +104,23 @@ def _parse(body: str, geometry: dict[str, str], record: Record) -> None:
         pbc = _convert(_ENTRY.findall(geometry["pbc"]), "L", "pbc").tolist()
         if len(pbc) not in (1, 3):
             raise InputError(f"its pbc has {len(pbc)} values, not 3")
-    numbers = atomic_numbers(species[:, 0].astype(str).tolist())
+    numbers = atomic_numbers(species)
     record.item = ase.Atoms(numbers=numbers, positions=positions, cell=cell, pbc=(pbc * 3)[:3])
     for name, values in arrays.items():
         record.item.arrays.setdefault(name, values[:, 0] if values.shape[1] == 1 else values)
         if values.dtype.kind != "U":
             record.set_array(name, values)
+
+
+def _species(arrays: dict[str, np.ndarray]) -> list[str]:
+    """Takes them out of the arrays. As in ASE, atomic numbers count before symbols."""
+    found = [arrays.pop(name)[:, 0] for name in _SPECIES if name in arrays]
+    for values in found:
+        if values.dtype.kind != "f":
+            return values.astype(str).tolist()
+        if (values == values.round()).all():
+            return [f"{number:g}" for number in values]
+    raise InputError("its Properties have no 'species' or 'Z'")
 
 
 def _arrays(body: str, properties: str) -> dict[str, np.ndarray]:
@@ -133,7 +144,7 @@ def _arrays(body: str, properties: str) -> dict[str, np.ndarray]:
 def _convert(cells: Sequence, kind: str, name: str) -> np.ndarray:
     try:
         if kind == "L":
-            return np.vectorize(lambda cell: _FLAGS[cell.lower()], [bool])(cells)
+            return np.vectorize(lambda cell: _FLAGS[cell.lower().strip(".")], [bool])(cells)
         return np.array(cells, {"S": str, "R": float, "I": int}[kind])
     except (ValueError, KeyError, OverflowError) as error:
         value = str(error).rpartition(": ")[2]
