@@ -25,11 +25,15 @@ class Contents(NamedTuple):
 
 
 def contents_of(path: Path, settings: InputConfig) -> Contents:
+    from pyhybrid.data.manifest import is_store  # It depends on this module.
+
     if not is_folder(path):
         file = File(path)
         if reader := reader_by_name(file) or reader_by_content(file, alone=True):
             return Contents(reader, {"": file}, side_tables(path))
         raise InputError(f"{path} is not a file of a known format ({_known()})")
+    if is_store(path):
+        raise InputError(f"{path} is a store already, which only serves as the whole of --data")
     folder = Folder(path)
     for claimant in FOLDER_READERS:
         if claimant.claims(folder):

@@ -1,12 +1,14 @@
 """Splits that come as separate files."""
 
+import hashlib
 import os
+import pickle
 import re
 from collections.abc import Collection
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.names import matching
-from pyhybrid.data.records import Record
+from pyhybrid.data.records import FILE_COLUMN, UNNAMED, Record
 from pyhybrid.data.splits import SPLIT_COLUMN, split_of
 from pyhybrid.errors import InputError, some
 
@@ -27,6 +29,18 @@ def with_split(record: Record, split: str, keep_own: bool) -> Record:
     own = [record.columns.pop(name) for name in matching(SPLIT_COLUMN, record.columns)]
     record.columns[SPLIT_COLUMN] = own[0] if own and keep_own else split
     return record
+
+
+def identity(record: Record) -> bytes:
+    """The same for a row or frame that was copied from one file to another."""
+    cells = sorted(
+        (name.lower(), cell.strip())
+        for name, cell in record.columns.items()
+        if name.lower() not in (FILE_COLUMN, SPLIT_COLUMN) and not name.startswith(UNNAMED)
+    )
+    digest = hashlib.blake2b(repr(cells).encode(), digest_size=16)
+    digest.update(pickle.dumps((record.item, record.steps)))
+    return digest.digest()
 
 
 def is_split(name: str) -> bool:

@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.fields import Layout
 from pyhybrid.data.file_source import Files, checksum_of
-from pyhybrid.data.given_splits import split_files, with_split
+from pyhybrid.data.given_splits import identity, split_files, with_split
 from pyhybrid.data.joins import given_table
 from pyhybrid.data.published import PublishedFiles
 from pyhybrid.data.records import Kind, Record
@@ -74,7 +75,8 @@ class Assembled(Source):
                     f"{self._labels} has a column of splits, so no file can be given for one"
                 )
         steps = (add_scaffold,) if self._settings.split == "scaffold" else ()
-        for record in table.join(self._all_splits(), replace=True) if table else self._all_splits():
+        records = _spelt_alike(self._all_splits())
+        for record in table.join(records, replace=True) if table else records:
             record.steps += steps
             yield record
         self._notes += table.notes if table else []
@@ -84,7 +86,10 @@ class Assembled(Source):
         for source in sources.values():
             if source.kind != self.kind:
                 raise InputError(f"{source} holds {source.kind}, but {self} holds {self.kind}")
+        held_out = {identity(r): split for split, s in sources.items() for r in s.records()}
         for record in self._main.records():
+            if held_out and (copied := held_out.get(identity(record))):
+                record.error = record.error or f"it is in the {copied} set too"
             yield with_split(record, "train", keep_own=True) if sources else record
         for split, source in sources.items():
             for record in source.records():
@@ -107,3 +112,22 @@ class Assembled(Source):
         if self._labels:
             sums["labels"] = checksum_of([("", self._labels)])
         return json.dumps(sums)
+
+
+def _spelt_alike(records: Iterator[Record]) -> Iterator[Record]:
+    """`logP` in one file and `LogP` in the next are one column."""
+    known: dict[str, str] = {}
+
+    @functools.lru_cache(64)
+    def spellings(names: tuple[str, ...]) -> tuple[str, ...]:
+        folded = Counter(name.casefold() for name in names)
+        return tuple(
+            known.setdefault(name.casefold(), name) if folded[name.casefold()] == 1 else name
+            for name in names
+        )
+
+    for record in records:
+        names = tuple(record.columns)
+        if (alike := spellings(names)) != names and record.origin:
+            record.columns = dict(zip(alike, record.columns.values(), strict=True))
+        yield record

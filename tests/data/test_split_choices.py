@@ -106,3 +106,26 @@ def test_a_store_is_not_used_for_a_file_that_has_changed(write, load, tmp_path, 
         load(store, **given)
     other.unlink()
     assert by_split(load(store, **given)) == before
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xyz"])
+def test_a_record_of_the_test_file_is_not_trained_on(write, load, suffix):
+    def text(values):
+        frames = "".join(f"1\ny={value}\nH 0 0 0\n" for value in values)
+        return table(values) if suffix == "csv" else frames
+
+    test = str(write(text([3, 1]), f"b.{suffix}"))
+    dataset = load(write(text(range(5)), f"a.{suffix}"), "y", test=test)
+    assert by_split(dataset)[2] == [3, 1]
+    assert dataset.skipped == [(2, "it is in the test set too"), (4, "it is in the test set too")]
+
+
+def test_a_column_may_differ_in_case_between_files(write, load):
+    test = str(write("SMILES,Y\nC,7\n", "b.csv"))
+    assert by_split(load(write(table(range(5))), "y", test=test))[2] == [7]
+
+
+def test_a_store_is_no_test_file(write, load, tmp_path):
+    prepare_store(path := write(table(range(9))), tmp_path / "a.bp", InputConfig(), lambda _: [])
+    with pytest.raises(InputError, match="is a store already"):
+        load(path, test=str(tmp_path / "a.bp"))
