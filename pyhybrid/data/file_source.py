@@ -64,7 +64,8 @@ class Files(Source):
     def _own_records(self) -> Iterator[Record]:
         reader, parts, _, others = self._contents
         settings = dataclasses.replace(self._settings, coordinates=self.geometric)
-        splits = splits_by_name(self, parts) if self._training else {}
+        by_name = self._training and settings.split == "auto"
+        splits = splits_by_name(self, parts) if by_name else {}
         names = record_names(parts) if "" not in parts else {}
         folder = str(parts.base.absolute()) if isinstance(parts, Folder) else ""
         count, remarks = 0, Counter[str]()
@@ -77,7 +78,7 @@ class Files(Source):
                     record.columns = {FILE_COLUMN: name, **record.columns}
                     record.name = names[name] if record.name in ("", part.stem) else record.name
                 if splits:
-                    with_split(record, splits[name], keep_own=True)
+                    with_split(record, splits[name], keep_own=splits[name] == "train")
                 count += 1
                 remarks.update(record.notes)
                 yield record

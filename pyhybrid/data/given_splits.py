@@ -59,7 +59,7 @@ def splits_by_name(folder: object, files: Collection[str]) -> dict[str, str]:
     if others := [name for name, split in splits.items() if not split]:
         raise InputError(
             f"{folder}: some files are named after splits, but not {some(others)}; "
-            "choose files with a pattern, --validation and --test"
+            "choose files with a pattern, --validation and --test, or pass --split random"
         )
     return splits
 

@@ -98,8 +98,9 @@ class Assembled(Source):
         self._notes = [note for s in (self._main, *sources.values()) for note in s.notes()]
 
     def _sources(self, coordinates: bool | None) -> dict[str, Source]:
+        # Not "auto", since the names of their files give no further splits.
         settings = dataclasses.replace(
-            self._settings, validation=None, test=None, coordinates=coordinates
+            self._settings, validation=None, test=None, split="random", coordinates=coordinates
         )
         return {split: Files(path, settings) for split, path in self._held_out.items()}
 

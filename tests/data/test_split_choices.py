@@ -87,6 +87,14 @@ def test_a_test_file_is_not_mixed_with_unnamed_ones(write, load, tmp_path):
     with pytest.raises(InputError, match=r"named after splits, but not molecules\.csv"):
         load(tmp_path / "set", "y")
     assert by_split(load(tmp_path / "set", "y", test=str(test)))[2] == [10]
+    assert len(load(tmp_path / "set", "y", split="random")) == 10
+    assert len(load(write(table([20, 21])), "y", test=str(tmp_path / "set")).splits["test"]) == 10
+
+
+def test_an_old_column_does_not_move_a_test_file_into_training(write, load, tmp_path):
+    write("smiles,y,split\nC,1,train\nC,2,val\n", "set/train.csv")
+    write("smiles,y,split\nC,3,train\n", "set/test.csv")
+    assert by_split(load(tmp_path / "set", "y")) == [[1], [2], [3]]
 
 
 @pytest.mark.parametrize("split", ["scaffold", "random"])
