@@ -38,7 +38,7 @@ def identity(record: Record) -> bytes:
         for name, cell in record.columns.items()
         if name.lower() not in (FILE_COLUMN, SPLIT_COLUMN) and not name.startswith(UNNAMED)
     )
-    digest = hashlib.blake2b(repr(cells).encode(), digest_size=16)
+    digest = hashlib.blake2b(repr((record.name, cells)).encode(), digest_size=16)
     digest.update(pickle.dumps((record.item, record.steps)))
     return digest.digest()
 

@@ -68,7 +68,7 @@ def _write_frames(out: Path, results: Results) -> None:
 
 def _wrote_frames(path: Path) -> bool:
     comment = "".join(itertools.islice(File(path).lines(), 1, 2))
-    return bool(re.search(rf"[ :]{PREDICTED}|^(Lattice|Properties)=.* {ERROR}=\"", comment))
+    return bool(re.search(rf"[ :\"]{PREDICTED}|^(Lattice|Properties)=.* {ERROR}=\"", comment))
 
 
 def _cif_blocks(results: Results) -> Iterator[tuple[str, str]]:

@@ -89,6 +89,11 @@ def test_a_signal_to_one_rank_pauses_all_and_one_rank_resumes(job):
     job.assert_as_alone()
 
 
+def test_ranks_stop_early_together(job):
+    finish(job.start("mpirun", "-iface", "lo", "-n", "2", sys.executable, *RANK))
+    job.assert_as_alone()
+
+
 def test_without_mpi_one_rank_s_failure_ends_the_other(job):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])

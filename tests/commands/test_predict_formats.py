@@ -146,6 +146,21 @@ def test_an_unrelated_file_is_never_replaced(
         predict(structure_run, frames, name)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "smiles,pred_y,error\r\nC,0.5,\r\n"),
+        ("a.xyz", '1\nProperties=species:S:1:pos:R:3 "pred_band gap"=1 pbc="F F F"\nH 0 0 0\n'),
+        ("a.xyz", '0\nProperties=species:S:1:pos:R:3 error="it has no atoms" pbc="F F F"\n'),
+    ],
+)
+def test_a_result_of_the_first_release_is_replaced(
+    predict, structure_run, frames, tmp_path, name, text
+):
+    (tmp_path / name).write_text(text)
+    assert "pred_gap" in predict(structure_run, frames, name).read_text()
+
+
 def test_results_do_not_become_input(command, predict, structure_run, frames, tmp_path):
     (folder := tmp_path / "set").mkdir()
     ase.io.write(folder / "a.xyz", ase.io.read(frames, ":2"))

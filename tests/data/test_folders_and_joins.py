@@ -171,7 +171,7 @@ def test_a_file_unpacked_beside_itself_is_not_read_twice(folder, write, read):
 def test_files_of_one_name_in_several_folders(write, load, tmp_path):
     files = ["a/1", "a/2", "b/1"]
     for name in files:
-        write(frame(), f"set/{name}.xyz")
+        write(frame(f"set={name[0]}"), f"set/{name}.xyz")
     table = str(write("path,y\nold\\b\\1.xyz,3.5\n./a/2.xyz,2.5\n/old/a/1.xyz,1.5\n"))
     for data, test in (("set", None), ("set/a", str(tmp_path / "set/b"))):
         assert labels(load(tmp_path / data, labels=table, test=test)) == [1.5, 2.5, 3.5]

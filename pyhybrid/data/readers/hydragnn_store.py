@@ -82,7 +82,7 @@ def open_store(folder: Folder) -> Iterator[Store]:
             yield store
     except InputError:
         raise
-    except (RuntimeError, ValueError, KeyError, IndexError) as error:
+    except (RuntimeError, ValueError, KeyError, IndexError, OSError) as error:
         cause = _DECORATION.sub("", " ".join(str(error).split()))
         raise InputError(
             f"{folder} is not a pyhybrid store (a folder with pyhybrid.json), and cannot be read "
