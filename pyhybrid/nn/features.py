@@ -50,7 +50,7 @@ class Features(nn.Module):
         """[rows, width + 1], with a last column of ones."""
         rows = batch["numbers"].size(0) if self.of_nodes else batch["edge_index"].size(1)
         features = self.mean.new_zeros(rows, self.width + 1)
-        features[:, -1] = 1
+        features[:, -1].fill_(1)
         if self.categories > 0:
             features.scatter_(1, self._slots(batch), 1.0)
         if len(self.numeric) > 0:

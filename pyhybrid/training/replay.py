@@ -7,11 +7,14 @@ import gc
 from collections.abc import Callable
 
 import torch
+from torch import Tensor
 
 from pyhybrid.data import Batch
+from pyhybrid.devices import generator_of
 from pyhybrid.training.padding import Packed, Slot, pack
 
 _STEPS_IN_FLIGHT = 4
+_ROUNDING = 0.05  # with room for bfloat16 behind sums in any order
 
 
 class Replayer:
@@ -31,7 +34,8 @@ class Replayer:
         with torch.cuda.device(self.device):
             return pack(batch, self.two_way, pinned=True)
 
-    def run_on(self, packed: Packed, work: Callable[[Batch], None]) -> None:
+    def run_on(self, packed: Packed, work: Callable[[Batch], None], result: Tensor) -> None:
+        """`work` fills `result`, and changes nothing else that it reads."""
         if packed.layout not in self._inputs:
             # Sizes share a buffer where they fit, which bounds the memory of many recordings.
             size = len(packed.buffer)
@@ -45,7 +49,19 @@ class Replayer:
         self._recent.append(
             torch.cuda.current_stream().record_event(torch.cuda.Event(blocking=True))
         )
+        if packed.layout in self._graphs:
+            self._graphs[packed.layout].replay()
+            return
+        # A driver that replays wrongly must not do so silently, so each recording is tried once.
+        generator = generator_of(self.device)
+        random_state = generator.get_state()
         self.run(packed.layout, lambda: work(inputs.views()))
+        expected = result.clone()
+        result.zero_()
+        generator.set_state(random_state)
+        self._graphs[packed.layout].replay()
+        if (result - expected).norm() > _ROUNDING * expected.norm():
+            raise RuntimeError("this GPU replays a recorded step wrongly; set training.device=cpu")
 
     def run(self, key: object, work: Callable[[], None]) -> None:
         """`work` must launch the same kernels on the same memory whenever the key is the same."""

@@ -122,7 +122,7 @@ class GpuTrainer(Trainer):
 
     def _learn(self, batch: Staged) -> None:
         packed = batch if isinstance(batch, Packed) else self.replayer.stage(batch)
-        self.replayer.run_on(packed, self._differentiate)
+        self.replayer.run_on(packed, self._differentiate, self.optimiser.gradient)
         if self.exchange:
             self.exchange.add(self.optimiser.gradient)
         self.replayer.run("update", self.optimiser.update)
