@@ -47,6 +47,7 @@ if(PYHYBRID_GPU STREQUAL EMULATOR)
 else()
   set(gpu_language ${PYHYBRID_GPU})
   enable_language(${gpu_language})
+  set(CMAKE_PCH_PROLOGUE "")  # HIP's clang has set its own pragma for all languages
   set_target_properties(kernels_gpu PROPERTIES ${gpu_language}_VISIBILITY_PRESET hidden)
   list(JOIN CMAKE_${gpu_language}_ARCHITECTURES " " architectures)
   message(STATUS "Building ${gpu_language} kernels for ${architectures}")

@@ -20,7 +20,7 @@ Tensor composed_gradient(const Call& call, Index position) {
   const Tensor of_input =
       call_operator("linear", {grad, call[kWeight].t(), none, false}).toTensor();
   if (!activate) return of_input;
-  return call_operator("silu_backward", {of_input, x, none, none, std::vector<Index>{0}})
+  return call_operator("silu_backward", {of_input, std::vector<Index>{0}, x, none, none})
       .toTensorVector()[0];
 }
 

@@ -28,8 +28,7 @@ std::map<std::string, decltype(Operator::composed_gradient)>& composed_gradients
 
 variable_list call_backward(const std::string& name, const Tensor& grad, Stack arguments,
                             const std::vector<Index>& wanted) {
-  arguments.insert(arguments.begin(), grad);
-  arguments.emplace_back(wanted);
+  arguments.insert(arguments.begin(), {grad, wanted});
   return call_operator(name, std::move(arguments)).toTensorVector();
 }
 
@@ -125,29 +124,30 @@ struct SecondDerivative : Recorded<SecondDerivative> {
   static variable_list backward(AutogradContext* context, const variable_list& cotangents) {
     TORCH_CHECK_NOT_IMPLEMENTED(!at::GradMode::is_enabled(), "pyhybrid has no third derivatives");
     const Saved saved(context);
-    Stack duals = saved.arguments;  // g, then x
-    const auto wanted = torch::jit::pop(duals).toIntVector();
+    enum { kGrad, kWanted, kX };
+    Stack duals = saved.arguments;
+    const auto wanted = duals[kWanted].toIntVector();
     variable_list tangents(duals.size());
-    for (size_t i = 0; i < wanted.size(); ++i) tangents[wanted[i] + 1] = cotangents[i];
+    for (size_t i = 0; i < wanted.size(); ++i) tangents[wanted[i] + kX] = cotangents[i];
     for (const Index position : saved.positions) {
       const Tensor value = duals[position].toTensor();
       if (value.is_floating_point()) duals[position] = as_duals(value, tangents[position]);
     }
-    const Stack x(duals.begin() + 1, duals.end());
+    const Stack x(duals.begin() + kX, duals.end());
 
     return saved.gradients(context, [&](const std::vector<Index>& needed) {
       const DualMode dual_mode;
       variable_list results;
       std::vector<Index> needed_of_x;
       for (const Index position : needed) {
-        if (position > 0) {
-          needed_of_x.push_back(position - 1);
+        if (position >= kX) {
+          needed_of_x.push_back(position - kX);
         } else {
           results.push_back(
               call_operator(saved.name.substr(0, saved.name.rfind('_')), x).toTensor());
         }
       }
-      for (auto& result : call_backward(saved.name, duals[0].toTensor(), x, needed_of_x)) {
+      for (auto& result : call_backward(saved.name, duals[kGrad].toTensor(), x, needed_of_x)) {
         results.push_back(result);
       }
       for (auto& result : results) result = tangents_of(result);

@@ -20,9 +20,9 @@ c10::IValue prepare(const Operator& op, Call& call) {
     call.gradients.resize(call.arguments.size());
     return call.out = allocate(call[0], op.shape(call));
   }
-  const auto wanted = torch::jit::pop(call.arguments).toIntVector();
-  call.out = call.arguments.front().toTensor();
-  call.arguments.erase(call.arguments.begin());
+  call.out = call.arguments[0].toTensor();
+  const auto wanted = call.arguments[1].toIntVector();
+  call.arguments.erase(call.arguments.begin(), call.arguments.begin() + 2);
   check_shape("grad", call.out, op.shape(call), call[0].scalar_type());
   call.gradients.resize(call.arguments.size());
   std::vector<Tensor> returned;
@@ -58,8 +58,7 @@ std::vector<Tensor> both_passes(const Operator& op, std::vector<c10::IValue> arg
   prepare(op, forward);
   run(op, forward, on_gpu);
 
-  arguments.insert(arguments.begin(), converted(example::real(forward.out.sizes(), -2)));
-  arguments.emplace_back(wanted);
+  arguments.insert(arguments.begin(), {converted(example::real(forward.out.sizes(), -2)), wanted});
   Call backward{arguments, {}, {}, true};
   std::vector<Tensor> results = prepare(op, backward).toTensorVector();
   run(op, backward, on_gpu);
@@ -104,13 +103,6 @@ class Pass final : public c10::OperatorKernel {
   bool backward_, compute_;
 };
 
-// `wanted` follows the arguments, so those may have no defaults.
-std::string backward_schema(std::string arguments) {
-  constexpr std::string_view kDefault = "=None";
-  if (arguments.ends_with(kDefault)) arguments.resize(arguments.size() - kDefault.size());
-  return "(Tensor grad, " + arguments + ", int[] wanted) -> Tensor[]";
-}
-
 }  // namespace
 
 bool define(const Operator& op) {
@@ -119,7 +111,7 @@ bool define(const Operator& op) {
   for (const bool backward : {false, true}) {
     const std::string name = op.name + (backward ? "_backward" : "");
     const std::string schema =
-        backward ? backward_schema(op.arguments) : "(" + op.arguments + ") -> Tensor";
+        backward ? "(Tensor grad, int[] wanted, " + op.arguments + ") -> Tensor[]" : "(" + op.arguments + ") -> Tensor";
     library.def((name + schema).c_str(), {at::Tag::pt2_compliant_tag});
     // Torch files ROCm's devices under CUDA too.
     for (const auto key : {c10::DispatchKey::CPU, c10::DispatchKey::CUDA, c10::DispatchKey::Meta}) {

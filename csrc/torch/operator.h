@@ -1,7 +1,7 @@
 // Turns a kernel into a differentiable torch operator.
 //
 // `pyhybrid::NAME(arguments) -> Tensor` comes with
-// `pyhybrid::NAME_backward(Tensor grad, arguments, int[] wanted) -> Tensor[]`, which returns the
+// `pyhybrid::NAME_backward(Tensor grad, int[] wanted, arguments) -> Tensor[]`, which returns the
 // gradients of the arguments at the positions `wanted`. Backward passes recompute what they need
 // from the arguments. Shape functions and autograd, to second order, are the same for all.
 #pragma once

@@ -18,8 +18,8 @@ struct Egnn {
   static Layers compute(Queue& queue, const Messaging<T> m) {
     const Index count = m.graph.edges;
     const bool moves = m.parameters.value.rows > m.width + 2;
-    const Layers z{queue.scratch<T>(count, kColumns), queue.scratch<T>(count, m.width),
-                   moves ? queue.scratch<T>(count, m.width) : Matrix<T>{}};
+    Layers z{queue.scratch<T>(count, kColumns), queue.scratch<T>(count, m.width), {}};
+    if (moves) z.second = queue.scratch<T>(count, m.width);  // as a `?:` above, it crashes nvcc 13
     for_cells(queue, count, m.width, [=] PYHYBRID_DEVICE(Index edge, int c) {
       const Index node = m.graph.receivers[edge], sender = m.senders[edge];
       T squared{};
