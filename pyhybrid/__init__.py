@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from pyhybrid.deploy.calculator import Calculator
     from pyhybrid.deploy.predictor import load
     from pyhybrid.training.fit import fit
+    from pyhybrid.tuning.calls import compare, tune
 
-__all__ = ["Calculator", "fit", "load", "nn", "ops"]
+__all__ = ["Calculator", "compare", "fit", "load", "nn", "ops", "tune"]
 
 # In a checkout this folder hides the installed one, which holds the compiled libraries.
 __path__ = pkgutil.extend_path(__path__, __name__)
@@ -19,6 +20,8 @@ _MODULE_OF = {
     "Calculator": "pyhybrid.deploy.calculator",
     "fit": "pyhybrid.training.fit",
     "load": "pyhybrid.deploy.predictor",
+    "tune": "pyhybrid.tuning.calls",
+    "compare": "pyhybrid.tuning.calls",
 }
 
 

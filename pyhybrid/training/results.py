@@ -75,6 +75,10 @@ def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
     return metrics
 
 
+def outcomes_on(loop: Loop, split: str) -> list[Outcome]:
+    return _outcomes(loop, _predict(loop, split))
+
+
 def _predict(loop: Loop, split: str) -> list[_Part]:
     """In order, on the first rank alone."""
     trainer = loop.trainer

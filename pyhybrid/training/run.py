@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from pyhybrid.checkpoint import LAST, read_checkpoint
-from pyhybrid.config import Config, InputConfig
+from pyhybrid.config import Config, InputConfig, ModelConfig
 from pyhybrid.data import Dataset, cached_store, load_dataset, write_table
 from pyhybrid.data.fingerprint import fingerprint
 from pyhybrid.data.items import Items
@@ -48,8 +48,14 @@ class Run:
         return str(self.path)
 
 
-def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> Run:
-    """`items` stand in for the file `config.data`."""
+def train(
+    config: Config,
+    resume: bool,
+    items: Iterable[Any] | None = None,
+    dataset: Dataset | None = None,
+    after_epoch: Callable[[], None] = lambda: None,
+) -> Run:
+    """`items` stand in for the file `config.data`; a `dataset` is that file, already loaded."""
     world, timer = current_world(), Timer(config.training.minutes)
     world.share_cores()
     with (
@@ -59,15 +65,10 @@ def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> R
         contextlib.ExitStack() as held,
     ):
         source = Path(str(config.data))
-        store, targets = _prepare(config, items, world)
-        encoders = functools.partial(graph_encoders, config.model)
-        dataset = load_dataset(store, targets, encoders, config.input, config.seed, world)
-        _check_against(config, dataset, source)
-        graphs = dataset.sample
-        resolved = resolve_model(
-            config.model, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
-        )
-        config = _resolve(config, dataset, source if items is None else store, resolved.conv)
+        if dataset is None:
+            dataset = load(config, *prepare(config, items, world), world)
+        resolved = resolve_for(dataset, config.model)
+        config = resolve(config, dataset, source if items is None else dataset.store)
         saved = world.on_first(lambda: _saved_run(config)) if resume else None
         if saved:
             identity, profile = saved["fingerprint"], Profile.from_dict(saved["model"]["profile"])
@@ -86,14 +87,14 @@ def train(config: Config, resume: bool, items: Iterable[Any] | None = None) -> R
         if saved:
             loop.resume(saved)
         world.on_first(lambda: _write_inputs(folder, config, dataset))
-        loop.run()
+        loop.run(after_epoch)
         return Run(folder, config, write_results(loop, dataset))
 
 
-def _prepare(config: Config, items: Iterable[Any] | None, world: World) -> tuple[Path, Wanted]:
+def prepare(config: Config, items: Iterable[Any] | None, world: World) -> tuple[Path, Wanted]:
     """The store and the targets. What is wrong whatever the data are is reported first."""
     if items is not None and world.size > 1:  # Only the first rank's items count.
-        return world.on_first(lambda: _prepare(config, items, World()))
+        return world.on_first(lambda: prepare(config, items, World()))
     resolve_model(config.model, geometric=True, periodic=False)
     check_kinds(config.targets)
     data = Path(str(config.data)) if items is None else Items.of(items, config.input)
@@ -104,6 +105,20 @@ def _prepare(config: Config, items: Iterable[Any] | None, world: World) -> tuple
     targets: Wanted = config.targets or world.on_first(source.default_targets)
     encoders = functools.partial(graph_encoders, config.model)
     return cached_store(source, config.input, encoders, targets, world), targets
+
+
+def load(config: Config, store: Path, targets: Wanted, world: World) -> Dataset:
+    encoders = functools.partial(graph_encoders, config.model)
+    dataset = load_dataset(store, targets, encoders, config.input, config.split_seed, world)
+    _check_against(config, dataset, Path(str(config.data)))
+    return dataset
+
+
+def resolve_for(dataset: Dataset, config: ModelConfig) -> ModelConfig:
+    graphs = dataset.sample
+    return resolve_model(
+        config, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
+    )
 
 
 def _saved_run(config: Config) -> dict[str, Any] | None:
@@ -123,7 +138,7 @@ def _check_against(config: Config, dataset: Dataset, source: Path) -> None:
         raise InputError(f"{source}: no graph of the validation set has a label")
 
 
-def _resolve(config: Config, dataset: Dataset, data: Path, conv: str | None) -> Config:
+def resolve(config: Config, dataset: Dataset, data: Path) -> Config:
     """With the choices that depend on the data made. What follows from the scheme stays open, so
     that the saved config also serves with another."""
     return dataclasses.replace(
@@ -131,7 +146,7 @@ def _resolve(config: Config, dataset: Dataset, data: Path, conv: str | None) -> 
         data=str(data.absolute()),
         targets=tuple(labels.config for labels in dataset.targets),
         input=dataclasses.replace(with_absolute_paths(config.input), cutoff=dataset.cutoff),
-        model=dataclasses.replace(config.model, conv=conv),
+        model=dataclasses.replace(config.model, conv=resolve_for(dataset, config.model).conv),
         training=dataclasses.replace(
             config.training,
             batch_size=batch_size(config, dataset),

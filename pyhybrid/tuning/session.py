@@ -1,0 +1,72 @@
+"""Opens a search or a study: its store, its folder and its workers."""
+
+import contextlib
+import dataclasses
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pyhybrid.data.fingerprint import fingerprint
+from pyhybrid.errors import InputError
+from pyhybrid.files import PARTIAL
+from pyhybrid.log import log, silenced
+from pyhybrid.ranks import World
+from pyhybrid.settings import to_settings
+from pyhybrid.training.folder import MAY_MOVE, claim, new_folder
+from pyhybrid.training.run import prepare, resolve
+from pyhybrid.tuning.plan import Plan
+from pyhybrid.tuning.pool import Pool
+from pyhybrid.tuning.trials import TRIALS
+from pyhybrid.tuning.workbench import Workbench
+from pyhybrid.tuning.workers import other_ranks, relay
+
+T = TypeVar("T")
+
+
+def open_bench(plan: Plan, items: Any, world: World) -> Workbench:
+    """The last scheme's store has the encodings of all, so one serves every trial."""
+    with silenced(not world.first):
+        return Workbench(*prepare(plan.config_for(plan.schemes[-1], {}), items, world))
+
+
+def conduct(
+    work: Callable[[Plan, Pool, Path], T], plan: Plan, own: Pool, world: World, of_items: bool
+) -> T:
+    """The first rank does `work`, with the workers of all ranks. All get its result."""
+
+    def lead() -> T:
+        with other_ranks(world) as ranks, contextlib.ExitStack() as held:
+            pool = Pool([*own.workers, *ranks], own.bench, own.deadline)
+            opened, folder = _open(plan, pool, of_items, held)
+            return work(opened, pool, folder)
+
+    if not world.first:
+        relay(world, own.workers[0])
+    return world.on_first(lead)
+
+
+def _open(plan: Plan, pool: Pool, of_items: bool, held: contextlib.ExitStack) -> tuple[Plan, Path]:
+    config, source = plan.config_for(plan.schemes[0], {}), Path(plan.settings["data"])
+    dataset = pool.bench.dataset(config)
+    identity = fingerprint(dataset, World())
+    if plan.fingerprint not in (None, identity):
+        raise InputError(f"the data have changed since {config.out} was started")
+    if plan.command == "study" and not len(dataset.splits["test"]):
+        raise InputError(f"{source} has no test set, which a study needs for its verdict")
+    sizes = ", ".join(f"{len(indices):,} {name}" for name, indices in dataset.splits.items())
+    skipped = f"; skipped {len(dataset.skipped):,} records" * bool(dataset.skipped)
+    log.info(
+        f"Data: {sizes}{skipped}. Targets: {', '.join(t.config.name for t in dataset.targets)}"
+    )
+    log.info(
+        f"Up to {plan.search.trials} trials of {plan.trial_epochs} epochs per scheme, "
+        f"{len(pool.workers)} at a time"
+    )
+    folder = Path(config.out or new_folder(source))
+    claim(folder / TRIALS, True, held)  # not the folder itself, which the winner's run claims
+    for leftover in folder.glob(f"{PARTIAL}*"):
+        shutil.rmtree(leftover)
+    resolved = to_settings(resolve(config, dataset, dataset.store if of_items else source))
+    paths = {key: resolved[key] for key in ("data", *MAY_MOVE) if key in plan.settings}
+    return dataclasses.replace(plan, settings=plan.settings | paths, fingerprint=identity), folder
