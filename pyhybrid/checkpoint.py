@@ -9,6 +9,7 @@ from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 
 FORMAT_VERSION = 1
+COMMITTEE_VERSION = 2  # only committees have it, so that older releases still read single models
 BEST, LAST = "best.pt", "last.pt"
 
 
@@ -36,6 +37,6 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         version = int(contents["format_version"])
     except Exception:  # a foreign file can fail in any way
         raise InputError(f"{path} is damaged, or is not a pyhybrid checkpoint") from None
-    if version > FORMAT_VERSION:
+    if version > COMMITTEE_VERSION:
         raise InputError(f"{path} has format version {version}; upgrade pyhybrid to read it")
     return contents

@@ -36,6 +36,9 @@ class TargetConfig:
     derivative_of: str | None = setting(
         None, "For forces and stress, the energy target, if several could be it."
     )
+    unit: str | None = setting(
+        None, "Of the labels, for exports and simulations. An energy is by default in eV."
+    )
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,8 @@ class TrainingConfig:
     minutes: float | None = setting(
         None, "Save and exit this long after the start; `--resume` continues.", gt=0
     )
+    freeze: bool = setting(False, "With `start_from`, keep its trunk's weights as they are.")
+    tensorboard: bool = setting(False, "Also log each epoch to the run's `tensorboard` folder.")
 
 
 @dataclass(frozen=True)
@@ -148,6 +153,8 @@ class Config:
     paper: str | None = setting(
         None, "Take the paper's best model for this dataset and the scheme, as in `zinc`."
     )
+    ensemble: int = setting(1, "Train a committee of so many models, for error bars.", ge=1, le=100)
+    start_from: str | None = setting(None, "A run whose trained model this one starts from.")
     input: InputConfig = field(default_factory=InputConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
     training: TrainingConfig = field(default_factory=TrainingConfig)

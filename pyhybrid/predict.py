@@ -14,13 +14,16 @@ def _predict(argv: Sequence[str] | None) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, help="a .csv, .tsv, .xyz, .cif or .zip file"
     )
+    parser.add_argument("--embeddings", action="store_true", help="add a vector for each graph")
     parser.add_reading_options()
     options = parser.parse(argv)
 
     from pyhybrid.deploy.files import predict_file
     from pyhybrid.deploy.predictor import load
 
-    predict_file(load(options.run), options.data, options.out, reading_settings(options))
+    predict_file(
+        load(options.run), options.data, options.out, reading_settings(options), options.embeddings
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -80,7 +80,7 @@ class Calculator(calculator.Calculator):
     @torch.inference_mode(False)
     def _batch_of(self, atoms: ase.Atoms) -> Batch:
         profile = self.predictor.model.profile
-        records = records_of([atoms], profile.extras.get("atom_inputs", {}))
+        records = records_of([atoms], profile.extras.get("atom_inputs", {}), coordinates=True)
         screened = self.predictor.screen(build_block(records, True, profile.cutoff or 0.0, None))
         if screened.errors[0]:
             raise InputError(f"the model cannot take this structure: {screened.errors[0]}")

@@ -87,7 +87,9 @@ def _check_kind(profile: Profile, data: Path, kind: Kind) -> None:
         raise InputError(f"{data} does not suit this model, which was trained on {_NEEDED[needed]}")
 
 
-def predict_file(predictor: Predictor, data: Path, out: Path, settings: InputConfig) -> None:
+def predict_file(
+    predictor: Predictor, data: Path, out: Path, settings: InputConfig, embeddings: bool = False
+) -> None:
     """Write one result per record, in order."""
     writer = _writer(predictor.model.profile, out)
     if out.exists() and data.exists() and out.samefile(data):
@@ -103,7 +105,7 @@ def predict_file(predictor: Predictor, data: Path, out: Path, settings: InputCon
             records += len(screened.errors)
             errors += sum(map(bool, screened.errors))
             progress.update(len(screened.errors))
-            yield block, screened, predictor.predict_graphs(screened.graphs)
+            yield block, screened, predictor.predict_graphs(screened.graphs, embeddings)
 
     with tqdm(desc="Predicting", unit=" records", disable=None, leave=False) as progress:
         writer.write(out, results(progress))

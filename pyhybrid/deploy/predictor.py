@@ -19,9 +19,10 @@ from pyhybrid.data.items import records_of
 from pyhybrid.data.labels import read_named
 from pyhybrid.data.objects import as_list, is_one_item, set_attribute
 from pyhybrid.deploy.domain import out_of_domain
+from pyhybrid.deploy.embeddings import EMBEDDING, embed
 from pyhybrid.errors import InputError, unknown_choice
-from pyhybrid.nn import Model, Outputs, Target
-from pyhybrid.nn.committee import Committee
+from pyhybrid.nn import Model, Target
+from pyhybrid.nn.committee import Committee, error_bars
 from pyhybrid.nn.profile import column_names
 from pyhybrid.tasks import TASKS
 
@@ -48,19 +49,22 @@ class Predictor:
     def __init__(self, model: Model | Committee) -> None:
         self.committee = Committee.of(model).eval()
         self.model = model = self.committee.models[0]
-        self.outputs = Outputs(model.profile)
         self.graph_targets = [target.name for target in model.profile.graph_targets]
         self.atom_targets = [target.name for target in model.profile.atom_targets]
         self.inputs = [name for names in model.profile.extras.values() for name in names]
 
     def predict(
-        self, items: Iterable[Any] | Any, inputs: Mapping[str, Any] | None = None
+        self,
+        items: Iterable[Any] | Any,
+        inputs: Mapping[str, Any] | None = None,
+        embeddings: bool = False,
     ) -> dict[str, Any]:
         """Predict for a list of items, or one: SMILES, RDKit molecules, `ase.Atoms`, PyG `Data`
         or networkx graphs. `inputs` gives extra inputs that the items do not carry themselves:
         by name, a value per item, or one number for all.
 
         Returns an array for each graph target, and a list of arrays for each atom target.
+        A committee adds its error bars, and `embeddings` a matrix called `embedding`.
         An item that cannot be used raises `InputError`.
         """
         profile, single = self.model.profile, is_one_item(items)
@@ -81,7 +85,7 @@ class Predictor:
             for position, error in enumerate(screened.errors, start):
                 if error:
                     raise InputError(f"item {position}: {error}")
-            for target, arrays in self.predict_graphs(screened.graphs):
+            for target, arrays in self.predict_graphs(screened.graphs, embeddings):
                 for name, array in arrays.items():
                     piece = screened.by_record(target, array) if target.per_atom else array
                     parts.setdefault(name, []).append(piece)
@@ -92,17 +96,25 @@ class Predictor:
             for name, pieces in parts.items()
         }
 
-    def predict_graphs(self, graphs: Graphs) -> list[tuple[Target, dict[str, np.ndarray]]]:
+    def predict_graphs(
+        self, graphs: Graphs, embeddings: bool = False
+    ) -> list[tuple[Target, dict[str, np.ndarray]]]:
         """For each target its arrays by name, with a row per graph or per atom."""
-        profile = self.model.profile
+        committee, profile = self.committee, self.model.profile
         levels = profile.graph_targets, profile.atom_targets
         none = [torch.zeros(0, len(column_names(level)), dtype=torch.float64) for level in levels]
         with torch.inference_mode():
-            batches = [self.model(batch) for batch in graphs.batches()]
-            outputs = self.outputs(
-                *(torch.cat(level) for level in zip(none, *batches, strict=True))
-            )
-        return [(t, TASKS[t.kind].present(t, outputs[t.name].numpy())) for t in profile.targets]
+            empty = committee.combine([committee.outputs(*none)] * len(committee.members))
+            batches = [empty, *map(committee, graphs.batches())]
+            results = {name: torch.cat([x[name] for x in batches]).numpy() for name in empty}
+        bars = results if len(committee.members) > 1 else {}
+        predictions = [
+            (t, TASKS[t.kind].present(t, results[t.name]) | error_bars(t, bars))
+            for t in profile.targets
+        ]
+        if embeddings:
+            predictions.append((EMBEDDING, {EMBEDDING.name: embed(committee, graphs).numpy()}))
+        return predictions
 
     def screen(self, block: Block) -> Screened:
         labels = read_named(block, self.inputs)
@@ -142,4 +154,7 @@ def load(run: str | os.PathLike[str]) -> Predictor:
         raise InputError(f"{os.fspath(run)} is not a run folder: there is no {path}")
     # Building a model draws initial weights, and forces need weights that autograd can keep.
     with torch.random.fork_rng([]), torch.inference_mode(False):
-        return Predictor(Model.from_dict(read_checkpoint(path)["model"]))
+        saved = read_checkpoint(path)
+        if "committee" in saved:
+            return Predictor(Committee.from_dict(saved["committee"]))
+        return Predictor(Model.from_dict(saved["model"]))

@@ -16,5 +16,6 @@ def table_columns(target: Target, arrays: Mapping[str, np.ndarray]) -> dict[str,
         if values.ndim == 1:
             columns[name] = values
         else:
-            columns |= {f"{name}_{part}": x for part, x in zip(components, values.T, strict=True)}
+            parts = components or range(values.shape[1])
+            columns |= {f"{name}_{part}": x for part, x in zip(parts, values.T, strict=True)}
     return columns

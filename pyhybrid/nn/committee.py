@@ -1,15 +1,24 @@
 """Several models of one training set, whose disagreement gives error bars."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from pyhybrid.nn.model import Model
 from pyhybrid.nn.outputs import Outputs
+from pyhybrid.nn.profile import Target
+
+T = TypeVar("T")
 
 SPREAD, LOWER, UPPER = "_spread", "_lower", "_upper"  # appended to a target's name
+
+
+def error_bars(target: Target, results: Mapping[str, T]) -> dict[str, T]:
+    """Those of a committee's results that belong to this target."""
+    names = (target.name + ending for ending in (SPREAD, LOWER, UPPER))
+    return {name: results[name] for name in names if name in results}
 
 
 class Interval(NamedTuple):

@@ -11,6 +11,7 @@ from pyhybrid.ranks import current_world
 from pyhybrid.sample import SAMPLE_DATA, SAMPLE_SETTINGS
 from pyhybrid.settings import build_config, flatten, read_settings
 from pyhybrid.training.folder import CONFIG, check_folder
+from pyhybrid.training.tensorboard import check_installed
 
 if TYPE_CHECKING:
     from pyhybrid.training.run import Run
@@ -22,17 +23,21 @@ def fit(
     """Train a model and write its run folder.
 
     `config` is a YAML file. `settings` override it: `data`, `targets`, `out`, `seed`, `scheme`,
-    `conv`, `layers`, `hidden`, `heads`, `epochs`, `batch_size`, and whole sections, as in
-    `training={"loss": "mse"}`. `data` is a path, or a list of `ase.Atoms`, PyG `Data`, networkx
-    graphs or RDKit molecules that carry their labels.
+    `conv`, `layers`, `hidden`, `heads`, `epochs`, `batch_size`, `ensemble`, `start_from`, and whole
+    sections, as in `training={"loss": "mse"}`. `data` is a path, or a list of `ase.Atoms`, PyG
+    `Data`, networkx graphs or RDKit molecules that carry their labels.
     """
     items = take_items(settings)
     world = current_world()
     with world.stop_together():
         settled = world.on_first(lambda: _settle(config, settings, resume))
+        if settled.training.freeze and not settled.start_from:
+            raise InputError("--freeze needs --from, the run whose trunk is to be kept")
+        check_installed(settled.training)
+        from pyhybrid.training.ensemble import train_committee
         from pyhybrid.training.run import train
 
-        return train(settled, resume, items)
+        return (train if settled.ensemble == 1 else train_committee)(settled, resume, items)
 
 
 def take_items(settings: dict[str, Any]) -> Any:
@@ -56,6 +61,10 @@ def _settle(
         check_folder(Path(config.out), resume)
     if resume and (saved := Path(str(config.out), CONFIG)).exists():
         return build_config(read_settings(saved) | settings)
+    if config.start_from:
+        from pyhybrid.training.transfer import with_inherited
+
+        config = build_config(settings := with_inherited(settings, config.start_from))
     if config.data is not None:
         return config
     if path:

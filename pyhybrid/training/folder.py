@@ -21,7 +21,8 @@ def check_folder(folder: Path, resume: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a run folder")
     if resume and (folder / CONFIG).exists():
-        if (folder / BEST).exists() and not (folder / LAST).exists():
+        resumable = (folder / LAST).exists() or member_folder(folder, 1).is_dir()
+        if (folder / BEST).exists() and not resumable:
             raise InputError(
                 f"{folder} has a model but no {LAST} to resume from; use another --out"
             )
@@ -36,9 +37,14 @@ def check_folder(folder: Path, resume: bool) -> None:
 def check_same_settings(folder: Path, config: Config) -> None:
     saved = to_settings(build_config(read_settings(folder / CONFIG)))
     for key, value in to_settings(config).items():
-        free = key in _MAY_CHANGE + MAY_MOVE or key.startswith("search.")
+        free = key in (*_MAY_CHANGE, *MAY_MOVE, "training.tensorboard") or key.startswith("search.")
         if not free and value != saved[key]:
             raise InputError(f"{folder} was started with {key} = {saved[key]}, not {value}")
+
+
+def member_folder(folder: Path, number: int) -> Path:
+    """The run of one member of the committee in `folder`, counted from 1."""
+    return folder / f"member_{number}"
 
 
 def new_folder(data: Path) -> Path:

@@ -109,13 +109,14 @@ class Loop:
         self.history, self.best = list(state["history"]), state["best"]
         log.info(f"Resuming after {self._position()}")
 
-    def run(self, after_epoch: Callable[[], None] = lambda: None) -> None:
+    def run(self, *after_epoch: Callable[[], None]) -> None:
         """Raises `Paused`, on all ranks, once it has saved an unfinished run."""
         world = self.trainer.world
         with on_signal(self.timer.signal):
             for _ in self.epochs():
                 self._save()
-                after_epoch()
+                for call in after_epoch:
+                    call()
             world.on_first(self._save_best)  # in case a kill fell between the last two saves
         if any(world.gather(self.timer.signalled)):
             self._pause()

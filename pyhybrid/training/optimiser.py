@@ -18,7 +18,7 @@ class Optimiser:
     """Makes the model's parameters views of one vector, so that a step is a few calls in all."""
 
     def __init__(self, model: nn.Module, config: TrainingConfig) -> None:
-        self.parameters = list(model.parameters())
+        self.parameters = [weight for weight in model.parameters() if weight.requires_grad]
         self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
         nn.utils.vector_to_parameters(self.weights, self.parameters)
         self.average = self.weights.clone()

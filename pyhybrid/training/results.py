@@ -3,7 +3,7 @@
 import functools
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,8 +16,10 @@ from pyhybrid.deploy.presentation import table_columns
 from pyhybrid.files import write_atomically
 from pyhybrid.log import log
 from pyhybrid.nn import Outputs, Target
+from pyhybrid.nn.committee import LOWER, UPPER
 from pyhybrid.reports.summary import log_test_figures, mean_figures
 from pyhybrid.tasks import TASKS
+from pyhybrid.training.calibration import interval_figures
 from pyhybrid.training.folder import METRICS
 from pyhybrid.training.loop import Loop
 from pyhybrid.training.loss import LABELS
@@ -27,10 +29,18 @@ class Outcome(NamedTuple):
     target: Target
     labels: np.ndarray
     predictions: np.ndarray
+    error_bars: Mapping[str, np.ndarray] = {}  # of a committee, by name
 
     def labelled(self) -> tuple[np.ndarray, np.ndarray]:
         known = ~np.isnan(self.labels).any(1)
         return self.labels[known], self.predictions[known]
+
+    def figures(self) -> dict[str, Any]:
+        figures = TASKS[self.target.kind].metrics(*self.labelled())
+        lower, upper = (self.error_bars.get(self.target.name + end) for end in (LOWER, UPPER))
+        if lower is None or upper is None:
+            return figures
+        return figures | interval_figures(self.labels.ravel(), lower.ravel(), upper.ravel())
 
 
 class _Part(NamedTuple):
@@ -47,32 +57,49 @@ def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
     predicted = {split: _predict(loop, split) for split in ("validation", "test")}
 
     def write() -> dict[str, Any]:
+        from pyhybrid.reports.plots import plot_learning_curve
+
+        plot_learning_curve(loop.folder / "learning_curve.png", loop.history, loop.best_epoch)
         outcomes = {split: _outcomes(loop, parts) for split, parts in predicted.items()}
-        metrics: dict[str, Any] = {"parameters": trainer.model.parameter_count()}
-        for split, of_split in outcomes.items():
-            figures = {o.target.name: TASKS[o.target.kind].metrics(*o.labelled()) for o in of_split}
-            metrics[split] = figures
-            averaged = {o.target.name: TASKS[o.target.kind].averaged for o in of_split}
-            if mean := mean_figures(figures, averaged):
-                metrics[f"{split}_mean"] = mean
-        metrics |= {
+        flags = [flag for part in predicted["test"] for flag in part.flags]
+        facts = {
+            "parameters": trainer.model.parameter_count(),
             "encoders": list(trainer.model.config.encoders or ()),
             "epochs": len(loop.history),
             "best_epoch": loop.best_epoch,
             "training_seconds": sum(row["seconds"] for row in loop.history),
-            "skipped_records": len(dataset.skipped),
         }
-        _write_plots(loop, outcomes["test"])
-        if outcomes["test"]:
-            flags = [flag for part in predicted["test"] for flag in part.flags]
-            _write_predictions(loop.folder, dataset, outcomes["test"], flags)
-        write_atomically(loop.folder / METRICS, json.dumps(metrics, indent=2) + "\n")
-        return metrics
+        return report(loop.folder, dataset, outcomes, flags, facts)
 
     metrics = trainer.world.on_first(write)
-    log_test_figures(metrics["test"], metrics.get("test_mean"))
-    log.info(f"The run is in {loop.folder}")
+    log_results(loop.folder, metrics)
     return metrics
+
+
+def report(
+    folder: Path,
+    dataset: Dataset,
+    outcomes: dict[str, list[Outcome]],
+    flags: list[str],
+    facts: dict[str, Any],
+) -> dict[str, Any]:
+    """Writes and returns the metrics. `outcomes` are by split, and `flags` of the test set."""
+    metrics = facts | {"skipped_records": len(dataset.skipped)}
+    for split, of_split in outcomes.items():
+        figures = metrics[split] = {o.target.name: o.figures() for o in of_split}
+        averaged = {o.target.name: TASKS[o.target.kind].averaged for o in of_split}
+        if mean := mean_figures(figures, averaged):
+            metrics[f"{split}_mean"] = mean
+    _write_plots(folder, outcomes["test"])
+    if outcomes["test"]:
+        _write_predictions(folder, dataset, outcomes["test"], flags)
+    write_atomically(folder / METRICS, json.dumps(metrics, indent=2) + "\n")
+    return metrics
+
+
+def log_results(folder: Path, metrics: dict[str, Any]) -> None:
+    log_test_figures(metrics["test"], metrics.get("test_mean"))
+    log.info(f"The run is in {folder}")
 
 
 def outcomes_on(loop: Loop, split: str) -> list[Outcome]:
@@ -106,10 +133,9 @@ def _outcomes(loop: Loop, parts: list[_Part]) -> list[Outcome]:
     ]
 
 
-def _write_plots(loop: Loop, outcomes: list[Outcome]) -> None:
-    from pyhybrid.reports.plots import plot_learning_curve, plot_panels
+def _write_plots(folder: Path, outcomes: list[Outcome]) -> None:
+    from pyhybrid.reports.plots import plot_panels
 
-    plot_learning_curve(loop.folder / "learning_curve.png", loop.history, loop.best_epoch)
     plots: dict[str, dict[str, Any]] = {}
     for outcome in outcomes:
         target, (labels, predicted) = outcome.target, outcome.labelled()
@@ -117,7 +143,7 @@ def _write_plots(loop: Loop, outcomes: list[Outcome]) -> None:
             panel = functools.partial(draw, target=target, labels=labels, predicted=predicted)
             plots.setdefault(name, {})[target.name] = panel
     for name, panels in plots.items():
-        plot_panels(loop.folder / f"{name}.png", panels)
+        plot_panels(folder / f"{name}.png", panels)
 
 
 def _write_predictions(
@@ -154,10 +180,11 @@ def _tables(
             ("out_of_domain", [flags[first_graph + graph] for graph in graphs]),
         ]
         rows = slice(first_row, first_row + len(graphs))
-        for target, labels, predictions in outcomes:
+        for target, labels, predictions, error_bars in outcomes:
             task = TASKS[target.kind]
             given = table_columns(target, {target.name: task.present_labels(target, labels[rows])})
-            predicted = table_columns(target, task.present(target, predictions[rows]))
+            bars = {name: values[rows] for name, values in error_bars.items()}
+            predicted = table_columns(target, task.present(target, predictions[rows]) | bars)
             columns += [*given.items(), *((f"pred_{k}", x) for k, x in predicted.items())]
         yield columns
         first_graph, first_row = first_graph + len(names), rows.stop

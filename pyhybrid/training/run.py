@@ -32,8 +32,10 @@ from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_fol
 from pyhybrid.training.loop import Loop, batch_size, peak_rate
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
+from pyhybrid.training.tensorboard import history_writer
 from pyhybrid.training.timer import Timer
 from pyhybrid.training.trainer import Trainer
+from pyhybrid.training.transfer import start_from
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,12 @@ def train(
             identity = fingerprint(dataset, world)
             profile = measure_profile(dataset, resolved, config.targets, world)
         torch.manual_seed(config.seed)
-        model = Model(resolved, profile)
+        if config.start_from and (config.training.freeze or not saved):
+            model = start_from(config, resolved, profile)
+        else:
+            model = Model(resolved, profile)
+        if saved:  # the optimiser restores only the weights that learn
+            model.load_state_dict(saved["model"]["weights"])
         describe(dataset, model)
 
         folder = Path(config.out or world.on_first(lambda: new_folder(source)))
@@ -86,8 +93,8 @@ def train(
         loop = Loop(Trainer(model, config, world), dataset, config, folder, identity, timer)
         if saved:
             loop.resume(saved)
-        world.on_first(lambda: _write_inputs(folder, config, dataset))
-        loop.run(after_epoch)
+        world.on_first(lambda: write_inputs(folder, config, dataset))
+        loop.run(after_epoch, held.enter_context(history_writer(loop)))
         return Run(folder, config, write_results(loop, dataset))
 
 
@@ -144,6 +151,7 @@ def resolve(config: Config, dataset: Dataset, data: Path) -> Config:
     return dataclasses.replace(
         config,
         data=str(data.absolute()),
+        start_from=config.start_from and str(Path(config.start_from).absolute()),
         targets=tuple(labels.config for labels in dataset.targets),
         input=dataclasses.replace(with_absolute_paths(config.input), cutoff=dataset.cutoff),
         model=dataclasses.replace(config.model, conv=resolve_for(dataset, config.model).conv),
@@ -155,7 +163,7 @@ def resolve(config: Config, dataset: Dataset, data: Path) -> Config:
     )
 
 
-def _write_inputs(folder: Path, config: Config, dataset: Dataset) -> None:
+def write_inputs(folder: Path, config: Config, dataset: Dataset) -> None:
     write_atomically(folder / CONFIG, to_yaml(config))
     if dataset.skipped:
         write_table(folder / "skipped.csv", ["record", "cause"], dataset.skipped)

@@ -107,7 +107,8 @@ def _measure_targets(
     for forces in list(targets.values()):
         if forces.per_atom and (name := forces.derivative_of or ""):
             targets[name] = scale_for_forces(targets[name], forces, tallies["target", name])
-    return list(targets.values())
+    units = {labels.config.name: labels.config.unit for labels in dataset.targets}
+    return [dataclasses.replace(target, unit=units[name]) for name, target in targets.items()]
 
 
 def _whole(tallies: Tallies) -> bool:

@@ -89,6 +89,10 @@ def make_plan(
     given = flatten({STUDY_SHORTCUTS.get(name, name): x for name, x in overrides.items()})
     settings = (read_settings(Path(path)) if path else {}) | given
     config = build_config(settings)
+    if config.ensemble > 1 or config.start_from or config.training.freeze:
+        raise InputError(
+            f"a {command} trains single, new models; use `train` on its winner's config"
+        )
     settings |= {
         key: x for key, x in to_settings(config).items() if key in settings.keys() - {"paper"}
     }

@@ -41,7 +41,7 @@ def score(
 
 def row_errors(outcome: "Outcome") -> np.ndarray:
     """By graph or atom, NaN without a label. For a binary target, that of the probability."""
-    target, labels, predictions = outcome
+    target, labels, predictions, _ = outcome
     if target.kind == "multiclass":
         return np.where(np.isnan(labels[:, 0]), np.nan, predictions.argmax(1) != labels[:, 0])
     return np.abs(predictions.reshape(labels.shape) - labels).mean(1)

@@ -7,6 +7,7 @@ import ase.io
 import networkx
 import numpy as np
 import pytest
+import torch
 import vesin
 from ase import Atoms
 from numpy.testing import assert_allclose
@@ -266,3 +267,14 @@ def test_the_example_needs_no_python(potential, exported, tmp_path):
         [energy, force], [expected["energy"][0], expected["forces"][0][1, 0]], atol=1e-4
     )
     assert b"libpython" not in subprocess.check_output(["ldd", program])
+
+
+def test_a_committees_error_bars_are_the_same_everywhere(drive, potential, exported):
+    run, atoms = potential("committee"), alloy(60)
+    expected, calculator = pyhybrid.load(run).predict(atoms), pyhybrid.Calculator(run)
+    assert {"energy_spread", "forces_spread", "forces_lower", "forces_upper"} < expected.keys()
+    _, from_cpp = drive(exported(run), [system_of(atoms)])
+    scripted = torch.jit.load(exported(run))(graphs_from_items([atoms], CUTOFF).graphs.batch([0]))
+    for name, (values,) in expected.items():
+        for other in (from_cpp[name], scripted[name], calculator.get_property(name, atoms)):
+            assert_allclose(np.ravel(other), np.ravel(values), atol=2e-5)

@@ -1,0 +1,187 @@
+"""Starts a model from the weights of another, which may have other targets, elements and inputs."""
+
+import dataclasses
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from pyhybrid.config import Config, ModelConfig
+from pyhybrid.deploy.predictor import load
+from pyhybrid.errors import InputError
+from pyhybrid.log import log
+from pyhybrid.nn import Model, Profile, resolve_model
+from pyhybrid.nn.features import Features
+from pyhybrid.settings import build_config
+
+# What a column of features stands for: its group, and its code or its place in that group.
+Meaning = tuple[Hashable, int]
+
+
+def with_inherited(given: Mapping[str, Any], run: str) -> dict[str, Any]:
+    """The `given` settings over those of that run's model, which they must not contradict."""
+    source = load(run).model
+    config, profile = source.config, source.profile
+    elements = 0 not in profile.vocabularies["numbers"][0]
+    facts = profile.geometric, profile.periodic, profile.differentiated, elements
+    inherited = {f"model.{name}": value for name, value in dataclasses.asdict(config).items()}
+    if config == resolve_model(dataclasses.replace(config, encoders=None), *facts):
+        inherited["model.encoders"] = None  # the scheme's, which depend on the data
+    if profile.cutoff:
+        inherited["input.cutoff"] = profile.cutoff
+    settings = inherited | {key: value for key, value in given.items() if value is not None}
+
+    asked = build_config(settings).model
+    free = dataclasses.replace(asked, dropout=config.dropout, encoders=config.encoders)
+    for name, value in dataclasses.asdict(resolve_model(free, *facts)).items():
+        if value != getattr(config, name):
+            raise InputError(f"{run} has model.{name} = {getattr(config, name)}, not {value}")
+    return settings
+
+
+def start_from(config: Config, resolved: ModelConfig, measured: Profile) -> Model:
+    """`measured` describes the new training set. A committee's members take turns, by the seed."""
+    members = load(str(config.start_from)).committee.models
+    source = members[config.seed % len(members)]
+    old = source.profile
+    if (old.cutoff, old.layout is None) != (measured.cutoff, measured.layout is None):
+        raise InputError(
+            f"{config.start_from} was trained on {_data_of(old)}, not on {_data_of(measured)}"
+        )
+    model = Model(resolved, _merged(old, measured))
+    with torch.no_grad():
+        new_inputs = _copy_trunk(source, model)
+        kept = [
+            name for readout in model.heads.heads for name in _copy_head(source, model, readout)
+        ]
+    if config.training.freeze:
+        model.requires_grad_(False).heads.requires_grad_()
+        for weight in new_inputs:
+            weight.requires_grad_()
+    heads = f"the heads of {', '.join(kept)}" if kept else "new heads"
+    learnt = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
+    log.info(f"Starting from {config.start_from}, with {heads}; {learnt:,} parameters learn")
+    return model
+
+
+def _data_of(profile: Profile) -> str:
+    return profile.data_kind + f" with a cutoff of {profile.cutoff} Å" * profile.geometric
+
+
+def _merged(old: Profile, new: Profile) -> Profile:
+    """The trunk's inputs keep their scales and categories. The elements are the new set's alone,
+    since the targets have references for no others."""
+    vocabularies = dict(new.vocabularies)
+    for name in (old.vocabularies.keys() & vocabularies.keys()) - {"numbers"}:
+        if len(old.vocabularies[name]) == len(vocabularies[name]):
+            pairs = zip(old.vocabularies[name], vocabularies[name], strict=True)
+            vocabularies[name] = [sorted({*first, *second}) for first, second in pairs]
+    scales = _scales(old)
+    moments = {}
+    for name, (means, deviations) in new.moments.items():
+        columns = zip(_numeric_meanings(new, name), means, deviations, strict=True)
+        chosen = [scales.get(meaning, (mean, deviation)) for meaning, mean, deviation in columns]
+        moments[name] = [mean for mean, _ in chosen], [deviation for _, deviation in chosen]
+    return dataclasses.replace(
+        new,
+        vocabularies=vocabularies,
+        moments=moments,
+        mean_degree=old.mean_degree,
+        mean_log_degree=old.mean_log_degree,
+    )
+
+
+def _numeric_meanings(profile: Profile, field: str) -> list[Meaning]:
+    width = len(profile.moments[field][0])
+    parts = profile.extras.get(field.removeprefix("node_"), {"": width})
+    return [((field, name, size), i) for name, size in parts.items() for i in range(size)]
+
+
+def _scales(profile: Profile) -> dict[Meaning, tuple[float, float]]:
+    """The mean and deviation of each column that varied. The others' weights learnt nothing."""
+    return {
+        meaning: (mean, deviation)
+        for name, moments in profile.moments.items()
+        for meaning, mean, deviation in zip(_numeric_meanings(profile, name), *moments, strict=True)
+        if deviation < float("inf")
+    }
+
+
+def _meanings(profile: Profile, features: Features) -> list[Meaning]:
+    categories: list[Meaning] = [
+        ((name, column), code)
+        for name in features.categorical
+        for column, codes in enumerate(profile.vocabularies[name])
+        for code in codes
+    ]
+    numbers = [x for name in features.numeric for x in _numeric_meanings(profile, name)]
+    return categories + numbers or [("bare edges", 0)]
+
+
+def _column_map(
+    old: Profile, before: Features, new: Profile, after: Features
+) -> tuple[Tensor, bool]:
+    """[old, new], to multiply weights by, and whether any input is new. A new category starts as
+    the mean of its kind, and a new quantity with no effect."""
+    learnt = _scales(old)
+    places = {
+        meaning: place
+        for place, meaning in enumerate(_meanings(old, before))
+        if place < before.categories or meaning in learnt
+    }
+    matrix, fresh = torch.zeros(before.width, after.width), False
+    varying = _scales(new)
+    for column, meaning in enumerate(_meanings(new, after)):
+        if meaning in places:
+            matrix[places[meaning], column] = 1
+        elif column < after.categories:
+            alike = [place for (group, _), place in places.items() if group == meaning[0]]
+            matrix[alike, column] = 1 / max(len(alike), 1)
+        fresh |= meaning not in places and (column < after.categories or meaning in varying)
+    return matrix, fresh
+
+
+def _copy_trunk(source: Model, model: Model) -> list[Tensor]:
+    """Returns the embeddings that have inputs which the source lacked."""
+    old, new = source.profile, model.profile
+    of_nodes, new_nodes = _column_map(old, source.node_features, new, model.node_features)
+    edges = source.edge_embedding, model.edge_embedding
+    of_edges, new_edges = _column_map(old, edges[0].features, new, edges[1].features)
+    if (edges[0].projection is None) != (edges[1].projection is None):
+        raise InputError("the encoders differ too much from those of the model to start from")
+
+    model.node_embedding.weight.copy_(source.node_embedding.weight @ of_nodes)
+    fresh: list[Tensor] = [model.node_embedding.weight] * new_nodes
+    if edges[0].projection and edges[1].projection:
+        edges[1].projection.weight.copy_(edges[0].projection.weight @ of_edges)
+        fresh += [edges[1].projection.weight] * new_edges
+    for before, after in zip(source.blocks.parameters(), model.blocks.parameters(), strict=True):
+        if before.shape == after.shape:
+            after.copy_(before)
+        else:  # without a projection, the convolutions take the raw features of edges first
+            raw, rest = before.tensor_split([len(of_edges)], 1)
+            after.copy_(torch.cat([raw @ of_edges, rest], 1))
+            fresh.append(after)
+    return fresh
+
+
+def _copy_head(source: Model, model: Model, readout: str) -> list[str]:
+    """Returns the targets that the source predicted too, in the same way."""
+    places = [_head_columns(of.profile, readout) for of in (source, model)]
+    shared = [key for key in places[1] if key in places[0]]
+    if shared:
+        old: Any = source.heads.heads[readout]
+        head: Any = model.heads.heads[readout]
+        before, after = ([of[key] for key in shared] for of in places)
+        factors = (old.scales[before] / head.scales[after]).float()
+        head.network[0].load_state_dict(old.network[0].state_dict())
+        head.network[1].weight[after] = old.network[1].weight[before] * factors[:, None]
+        head.network[1].bias[after] = old.network[1].bias[before] * factors
+    return list(dict.fromkeys(str(key[0]) for key in shared))
+
+
+def _head_columns(profile: Profile, readout: str) -> dict[tuple[Any, ...], int]:
+    targets = [target for target in profile.targets if target.readout == readout]
+    columns = [(t.name, t.kind, t.unit, *t.classes, i) for t in targets for i in range(t.width)]
+    return {column: place for place, column in enumerate(columns)}
