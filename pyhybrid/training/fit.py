@@ -60,7 +60,12 @@ def _settle(
     if config.out:
         check_folder(Path(config.out), resume)
     if resume and (saved := Path(str(config.out), CONFIG)).exists():
-        return build_config(read_settings(saved) | settings)
+        before = read_settings(saved)
+        if (size := before.get("ensemble", 1)) != config.ensemble and "ensemble" in settings:
+            raise InputError(
+                f"{config.out} was started with ensemble = {size}, not {config.ensemble}"
+            )
+        return build_config(before | settings)
     if config.start_from:
         from pyhybrid.training.transfer import with_inherited
 

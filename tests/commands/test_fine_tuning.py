@@ -83,7 +83,7 @@ def test_what_does_not_fit_the_old_model_is_refused(
     for options, message in [
         ([*of_molecules, "--hidden", 32], "has model.hidden = 16, not 32"),
         (
-            [*of_molecules, "--data", frames, "--target", "gap"],
+            [*of_molecules[:2], *of_structures[2:]],
             "trained on molecules, not on struc",
         ),
         ([*of_structures, "--set", "input.cutoff=4"], "with a cutoff of 5.0 Å, not"),
