@@ -110,8 +110,8 @@ std::string read_manifest(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) fail(std::strerror(errno));
   try {
-    const std::string archive(std::istreambuf_iterator<char>(file), {});
     caffe2::serialize::PyTorchStreamReader reader(path);
+    const std::string archive(std::istreambuf_iterator<char>(file), {});
     std::optional<std::string> manifest;
     for (const auto& [name, checksum] : stored_checksums(archive)) {
       const auto [data, size] = reader.getRecord(name);

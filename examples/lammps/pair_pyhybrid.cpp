@@ -107,6 +107,7 @@ double PairPyhybrid::init_one(int, int) { return model_->description().cutoff; }
 
 void PairPyhybrid::compute(int eflag, int vflag) {
   ev_init(eflag, vflag);
+  require(!list->iskip, "needs all pairs of types; combine it with others by hybrid/overlay");
   require(!vflag_atom, "has no stress per atom");
   if (atom->nlocal == 0) return;
   try {

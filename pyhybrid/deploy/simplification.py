@@ -46,6 +46,16 @@ def skip_identities(graph: fx.Graph) -> None:
             node.replace_all_uses_with(node.args[0])
 
 
+def sum_single_rows(graph: fx.Graph) -> None:
+    """With one graph, adding rows by graph is a plain sum. Inductor fails on the other form."""
+    for node in graph.find_nodes(op="call_function", target=aten.index_add.default):
+        totals, axis, _, rows = node.args
+        if str(node.meta["val"].size(axis)) == "1" and not node.kwargs:
+            with graph.inserting_before(node):
+                summed = graph.call_function(aten.sum.dim_IntList, (rows, [axis], True))
+            node.target, node.args = aten.add.Tensor, (totals, summed)
+
+
 def scalars_to_tensors(module: fx.GraphModule) -> None:
     """Torch would otherwise wrap and convert each number anew in every call."""
     for node in module.graph.nodes:

@@ -18,6 +18,7 @@ from pyhybrid.deploy.simplification import (
     fold_constants,
     scalars_to_tensors,
     skip_identities,
+    sum_single_rows,
     work_in_place,
 )
 from pyhybrid.nn.profile import Profile
@@ -56,6 +57,7 @@ def trace(function: Callable[[Batch], Batch], batch: Batch) -> fx.GraphModule:
     graph.eliminate_dead_code()
     fold_constants(module)
     skip_identities(graph)
+    sum_single_rows(graph)
     _use_dictionaries(graph, list(batch), names)
     graph.eliminate_dead_code()
     return fx.GraphModule(module, graph)

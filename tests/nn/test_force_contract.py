@@ -122,6 +122,14 @@ def test_an_export_gives_the_same_forces_and_stress(build, conv, tmp_path):
         assert_allclose(outputs["stress"], graphs[:, 1:], atol=1e-8)
         assert_allclose(outputs["forces"], forces, atol=1e-8)
 
+    atoms = crystals()[2]  # and the traced pass, which the C++ API calls
+    batch, (graphs, forces) = batch_of(model, [atoms]), predict(model, [atoms])
+    ones = torch.ones(len(atoms), dtype=torch.float64)
+    more = {"owned": ones, "inverse_volume": ones[:1] / atoms.get_volume()}
+    outputs = exported.evaluate(batch | more | {"numbers": batch["numbers"].long()})
+    assert_allclose(torch.cat([outputs["total"], outputs["stress"][0]]), graphs[0], atol=1e-8)
+    assert_allclose(outputs["forces"], forces, atol=1e-8)
+
 
 @pytest.mark.parametrize("conv", [name for name in CONVS if name not in SMOOTH])
 def test_other_convolutions_are_refused_for_forces(build, conv):

@@ -15,7 +15,11 @@ from pyhybrid.deploy.export import export_model
 FORCES = ["energy", "forces"]
 POTENTIALS = {
     "local": {"targets": FORCES},
-    "attention": {"targets": [*FORCES, "stress"], "scheme": 4, "heads": 2},
+    "attention": {
+        "targets": [*FORCES, "stress", {"name": "level", "readout": "mean", "unit": "Å³"}],
+        "scheme": 4,
+        "heads": 2,
+    },
     "dimenet": {"targets": FORCES, "conv": "dimenet", "layers": 1},
     "committee": {"targets": FORCES, "layers": 1, "ensemble": 2, "epochs": 1},
     "least": {"targets": FORCES, "conv": "schnet", "layers": 1, "scheme": 1, "epochs": 1},

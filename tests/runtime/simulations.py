@@ -22,5 +22,6 @@ def alloy(seed, repeats=(2, 2, 1), cubic=False):
 
 def labelled(atoms):
     results = {name: EMT().get_property(name, atoms) for name in ("energy", "forces", "stress")}
+    atoms.info["level"] = atoms.get_volume() / len(atoms)
     atoms.calc = SinglePointCalculator(atoms, **results)
     return atoms

@@ -66,7 +66,7 @@ def test_structures_give_what_python_gives(drive, potential, exported, name, suf
         "elements": [29, 79],
         "energy": ["eV"],
         "forces": ["eV/Å"],
-    } | ({"stress": ["eV/Å^3"]} if name == "attention" else {})
+    } | ({"stress": ["eV/Å^3"], "level": ["Å³"]} if name == "attention" else {})
     model, calculator = pyhybrid.load(run), pyhybrid.Calculator(run)
     for atoms, result in zip(structures, results, strict=True):
         for target, (expected,) in model.predict(atoms).items():

@@ -37,8 +37,7 @@ boundary {boundary}
 {before}
 read_data atoms.data
 mass * 60
-pair_style pyhybrid
-pair_coeff * * {model} {elements}
+{pair} {model} {elements}
 neighbor 0.5 bin
 neigh_modify delay 0 every 1
 compute energies all pe/atom
@@ -53,7 +52,16 @@ run 20
 print "$(pe) $(c_virial[1]) $(c_virial[2]) $(c_virial[3]) $(c_virial[6]) $(c_virial[5]) &
 $(c_virial[4])" file totals.txt
 """
-DEFAULTS = {"units": "metal", "style": "atomic", "elements": "Au Cu", "before": "", "after": ""}
+DEFAULTS = {
+    "units": "metal",
+    "style": "atomic",
+    "elements": "Au Cu",
+    "before": "",
+    "after": "",
+    "pair": "pair_style pyhybrid\npair_coeff * *",
+}
+HYBRID = "pair_style {} pyhybrid lj/cut 5\npair_coeff * * pyhybrid"
+OVERLAY = {"pair": HYBRID.format("hybrid/overlay"), "after": "pair_coeff 1 2 lj/cut 0 1"}
 
 
 @pytest.fixture(scope="module")
@@ -102,9 +110,10 @@ def crystal(repeats, pbc=True):
         ("local", crystal((1, 1, 1)), {}),
         ("attention", crystal((2, 2, 1)), {"before": "newton off"}),
         ("local", crystal((2, 1, 1), (True, True, False)), {"units": "real"}),
+        ("local", crystal((2, 1, 1)), OVERLAY),
         ("local", crystal((6, 1, 2)), {"ranks": 3}),
     ],
-    ids=["images of itself", "attention", "slab in real units", "three domains"],
+    ids=["images of itself", "attention", "slab in real units", "overlay", "three domains"],
 )
 def test_energy_forces_and_pressure_match_python(
     simulate, potential, exported, tmp_path, name, atoms, settings
@@ -141,6 +150,7 @@ def test_energy_forces_and_pressure_match_python(
             {"after": "compute s all stress/atom NULL\ndump s all custom 1 s c_s[1]"},
             "no stress per atom",
         ),
+        ("local", OVERLAY | {"pair": HYBRID.format("hybrid")}, "needs all pairs of types"),
         (None, {}, "trained on forces"),
     ],
 )
