@@ -13,6 +13,10 @@ from pyhybrid.errors import InputError
 PARTIAL = ".partial-"
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pyhybrid")
+
+
 @contextlib.contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write a file or folder at; on success it becomes `path`.

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from pyhybrid.config import Config, TargetConfig
+from pyhybrid.datasets import DATASETS, named
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.paper import best_model
 
@@ -85,9 +86,11 @@ def schema() -> dict[str, dataclasses.Field[Any]]:
 
 
 def build_config(settings: Mapping[str, Any]) -> Config:
-    """From values by dotted key."""
+    """From values by dotted key. A data set by name brings defaults of its own."""
     import pydantic
 
+    if published := named(str(settings.get("data"))):
+        settings = {**DATASETS[published.name].settings, **settings}
     nested: dict[str, Any] = {}
     for key, value in settings.items():
         if key in _sections():
@@ -120,7 +123,7 @@ def to_yaml(config: Config) -> str:
 
 def _normalise(key: str, value: Any) -> Any:
     """Accept a path for a string, one item for a list, and a name for a target."""
-    if isinstance(value, bool) and schema()[key].type is not bool:
+    if isinstance(value, bool) and schema()[key].type not in (bool, bool | None):
         raise InputError(f"{key} cannot be {value}; put quotes around a name such as `no`")
     if isinstance(value, os.PathLike):
         return os.fspath(value)

@@ -11,10 +11,13 @@ from pyhybrid.data.fields import Layout
 from pyhybrid.data.file_source import Files, checksum_of
 from pyhybrid.data.given_splits import split_files, with_split
 from pyhybrid.data.joins import given_table
+from pyhybrid.data.published import PublishedFiles
 from pyhybrid.data.records import Kind, Record
 from pyhybrid.data.scaffolds import add_scaffold
 from pyhybrid.data.source_base import Source
+from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.data.text import File
+from pyhybrid.datasets import named
 from pyhybrid.errors import InputError
 
 
@@ -26,6 +29,8 @@ def open_source(data: Path | Source, settings: InputConfig, training: bool = Tru
     """
     if isinstance(data, Assembled):
         return data
+    if isinstance(data, Path) and (name := named(data)):
+        data = PublishedFiles(name, settings, training)
     return Assembled(
         data if isinstance(data, Source) else Files(data, settings, training), settings
     )
@@ -64,6 +69,10 @@ class Assembled(Source):
         table = None
         if self._labels:
             table = given_table(self._labels, self._settings.join_column, self._all_splits)
+            if self._held_out and table.has(SPLIT_COLUMN):
+                raise InputError(
+                    f"{self._labels} has a column of splits, so no file can be given for one"
+                )
         steps = (add_scaffold,) if self._settings.split == "scaffold" else ()
         for record in table.join(self._all_splits()) if table else self._all_splits():
             record.steps += steps

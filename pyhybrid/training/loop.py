@@ -38,6 +38,8 @@ _MOST_WARM_UP_STEPS = 300
 _GRAPHS_PER_BATCH = 64
 _ATOMS_PER_BATCH_OF_FORCES = 128
 
+Epochs = Iterator[dict[str, float]]  # Rows of the history, each as its epoch ends.
+
 
 def batch_size(config: Config, dataset: Dataset) -> int | None:
     """Sets with forces have few frames, with many labels in each, so they take smaller batches."""
@@ -83,7 +85,7 @@ class Loop:
         )
         self.config, self.seed = config.training, config.seed
         self.order = Order(dataset, config.training, config.seed)
-        self.feed = Feed(dataset, self.order, trainer.loss, trainer.world)
+        self.feed = Feed(dataset, self.order, trainer)
         self.peak_rate = peak_rate(config, dataset)
         self.cool_down_start = int(self.config.epochs * (1 - _COOL_DOWN_SHARE))
         self.history: list[dict[str, float]] = []
@@ -109,20 +111,18 @@ class Loop:
         self.history, self.best = list(state["history"]), state["best"]
         log.info(f"Resuming after {self._position()}")
 
-    def run(self, *after_epoch: Callable[[], None]) -> None:
+    def run(self, watch: Callable[[Epochs], Epochs] = iter) -> None:
         """Raises `Paused`, on all ranks, once it has saved an unfinished run."""
         world = self.trainer.world
         with on_signal(self.timer.signal):
-            for _ in self.epochs():
+            for _ in watch(self.epochs()):
                 self._save()
-                for call in after_epoch:
-                    call()
             world.on_first(self._save_best)  # in case a kill fell between the last two saves
         if any(world.gather(self.timer.signalled)):
             self._pause()
 
-    def epochs(self) -> Iterator[dict[str, float]]:
-        """Train, and yield each epoch's row of the history. Only the timer makes this save."""
+    def epochs(self) -> Epochs:
+        """Trains. It saves only when the timer says so."""
         while len(self.history) < self.config.epochs:
             if self.history and len(self.history) - self.best_epoch >= self.config.patience:
                 log.info(f"Stopping early: no gain since epoch {self.best_epoch}")
@@ -175,12 +175,13 @@ class Loop:
             for batch in tqdm(
                 batches, name, count, False, initial=progress.steps, unit="step", disable=hidden
             ):
-                torch.manual_seed(seed + progress.steps)
+                self.trainer.generator.manual_seed(seed + progress.steps)
                 rate = self._learning_rate(epoch + progress.steps / count)
                 loss = loss + self.trainer.step(batch, rate)
                 progress.steps += 1
                 save, pause = self.timer.due(world)
                 if save or pause or progress.steps == count:
+                    self.trainer.check()
                     progress.loss += sum(world.gather(loss.item()))
                     progress.seconds, loss = time.perf_counter() - started, torch.zeros_like(loss)
                 if pause:

@@ -20,6 +20,8 @@ from pyhybrid.data.manifest import is_store
 from pyhybrid.data.shaping import with_absolute_paths
 from pyhybrid.data.sources import open_source
 from pyhybrid.data.targets import Wanted
+from pyhybrid.datasets import absolute
+from pyhybrid.devices import choose_device
 from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 from pyhybrid.log import silenced
@@ -29,12 +31,12 @@ from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.settings import to_yaml
 from pyhybrid.training.description import describe
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
-from pyhybrid.training.loop import Loop, batch_size, peak_rate
+from pyhybrid.training.loop import Epochs, Loop, batch_size, peak_rate
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
-from pyhybrid.training.tensorboard import history_writer
+from pyhybrid.training.tensorboard import logged
 from pyhybrid.training.timer import Timer
-from pyhybrid.training.trainer import Trainer
+from pyhybrid.training.trainer import make_trainer
 from pyhybrid.training.transfer import start_from
 
 
@@ -55,7 +57,7 @@ def train(
     resume: bool,
     items: Iterable[Any] | None = None,
     dataset: Dataset | None = None,
-    after_epoch: Callable[[], None] = lambda: None,
+    watch: Callable[[Epochs], Epochs] = iter,
 ) -> Run:
     """`items` stand in for the file `config.data`; a `dataset` is that file, already loaded."""
     world, timer = current_world(), Timer(config.training.minutes)
@@ -63,9 +65,10 @@ def train(
     with (
         silenced(not world.first),
         on_signal(),
-        torch.random.fork_rng([]),
         contextlib.ExitStack() as held,
     ):
+        device = choose_device(config.training.device, world)
+        held.enter_context(torch.random.fork_rng([device] if device.type == "cuda" else []))
         source = Path(str(config.data))
         if dataset is None:
             dataset = load(config, *prepare(config, items, world), world)
@@ -86,15 +89,16 @@ def train(
             model = Model(resolved, profile)
         if saved:  # the optimiser restores only the weights that learn
             model.load_state_dict(saved["model"]["weights"])
+        trainer = make_trainer(model.to(device), config, world)
         describe(dataset, model)
 
         folder = Path(config.out or world.on_first(lambda: new_folder(source)))
         world.on_first(lambda: claim(folder, resume, held))
-        loop = Loop(Trainer(model, config, world), dataset, config, folder, identity, timer)
+        loop = Loop(trainer, dataset, config, folder, identity, timer)
         if saved:
             loop.resume(saved)
         world.on_first(lambda: write_inputs(folder, config, dataset))
-        loop.run(after_epoch, held.enter_context(history_writer(loop)))
+        loop.run(lambda epochs: watch(logged(loop, epochs)))
         return Run(folder, config, write_results(loop, dataset))
 
 
@@ -150,7 +154,7 @@ def resolve(config: Config, dataset: Dataset, data: Path) -> Config:
     that the saved config also serves with another."""
     return dataclasses.replace(
         config,
-        data=str(data.absolute()),
+        data=absolute(data),
         start_from=config.start_from and str(Path(config.start_from).absolute()),
         targets=tuple(labels.config for labels in dataset.targets),
         input=dataclasses.replace(with_absolute_paths(config.input), cutoff=dataset.cutoff),

@@ -1,15 +1,13 @@
 """The history of a run, as TensorBoard's event files."""
 
-import contextlib
 import importlib.util
-from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from pyhybrid.config import TrainingConfig
 from pyhybrid.errors import InputError
 
 if TYPE_CHECKING:
-    from pyhybrid.training.loop import Loop
+    from pyhybrid.training.loop import Epochs, Loop
 
 
 def check_installed(config: TrainingConfig) -> None:
@@ -17,25 +15,22 @@ def check_installed(config: TrainingConfig) -> None:
         raise InputError("training.tensorboard needs that package: pip install tensorboard")
 
 
-@contextlib.contextmanager
-def history_writer(loop: "Loop") -> Iterator[Callable[[], None]]:
-    """Yields what writes the epochs that are not written yet."""
+def logged(loop: "Loop", epochs: "Epochs") -> "Epochs":
+    """Passes the epochs on, and writes each if the settings ask for it."""
     if not (loop.config.tensorboard and loop.trainer.world.first):
-        yield lambda: None
+        yield from epochs
         return
     from torch.utils.tensorboard import SummaryWriter
 
-    written = 0
-
-    def write() -> None:
-        nonlocal written
-        for row in loop.history[written:]:
-            for name in row.keys() - {"epoch"}:
-                writer.add_scalar(name, row[name], row["epoch"])
-        written = len(loop.history)
-        writer.flush()
+    def write(row: dict[str, float]) -> None:
+        for name in row.keys() - {"epoch"}:
+            writer.add_scalar(name, row[name], row["epoch"])
 
     # A resumed run may go back some epochs, so its events replace all earlier ones.
     with SummaryWriter(str(loop.folder / "tensorboard"), purge_step=1) as writer:
-        write()
-        yield write
+        for row in loop.history:
+            write(row)
+        for row in epochs:
+            write(row)
+            writer.flush()
+            yield row
