@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Hashable, Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,7 +14,8 @@ from pyhybrid.errors import InputError
 from pyhybrid.log import log
 from pyhybrid.nn import Model, Profile, resolve_model
 from pyhybrid.nn.features import Features
-from pyhybrid.settings import build_config
+from pyhybrid.settings import build_config, read_settings
+from pyhybrid.training.folder import CONFIG
 
 # What a column of features stands for: its group, and its code or its place in that group.
 Meaning = tuple[Hashable, int]
@@ -30,6 +32,8 @@ def with_inherited(given: Mapping[str, Any], run: str) -> dict[str, Any]:
         inherited["model.encoders"] = None  # the scheme's, which depend on the data
     if profile.cutoff:
         inherited["input.cutoff"] = profile.cutoff
+    if (saved := Path(run, CONFIG)).is_file():  # so that the same data give the same test set
+        inherited["input.split_seed"] = build_config(read_settings(saved)).split_seed
     settings = inherited | {key: value for key, value in given.items() if value is not None}
 
     asked = build_config(settings).model

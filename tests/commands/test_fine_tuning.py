@@ -45,6 +45,16 @@ def test_a_target_of_the_same_name_keeps_its_head(structure_run, frames, tmp_pat
         assert_allclose(after[name], before[name], atol=1e-6)
 
 
+def test_the_same_data_keep_their_test_set(fit):
+    old = fit("old", seed=7, epochs=1)
+    new = fit("new", start_from=old, epochs=1)
+    before, after = (
+        [line.split(",")[0] for line in (run.path / "test_predictions.csv").read_text().split()]
+        for run in (old, new)
+    )
+    assert before == after
+
+
 def test_forces_do_not_inherit_encoders_that_jump(structure_run, frames, tmp_path):
     structures = ase.io.read(frames, ":")
     for atoms in structures:

@@ -73,3 +73,14 @@ def test_a_launcher_from_another_mpi_is_noticed():
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 1
     assert "another MPI" in result.stderr
+
+
+def test_ranks_fine_tune_a_committee_as_one_rank_does(fit, table, tmp_path):
+    old = fit("old", conv="cgcnn", seed=5)
+    alone = fit(start_from=old, ensemble=2, training={"freeze": True, "loss": "mse"})
+    options = ["--from", old.path, "--freeze", "--ensemble=2", "--epochs=2", "--batch-size=10"]
+    options += ["--data", table, "--out", tmp_path / "mpi", "--set", "training.loss=mse"]
+    result = mpirun(2, "-m", "pyhybrid.train", *options)
+    assert (result.returncode, result.stderr) == (0, "")
+    together = json.loads((tmp_path / "mpi" / "metrics.json").read_text())
+    assert together["test"]["logp"] == pytest.approx(alone.metrics["test"]["logp"], rel=2e-3)
