@@ -35,3 +35,23 @@ def test_a_run_folder_of_release_0_1_resumes(tmp_path):
     run = pyhybrid.fit(data=store / "version_1.bp", out=folder, resume=True, epochs=3)
     assert run.metrics["epochs"] == 3
     assert read_checkpoint(folder / "last.pt")["state"]["history"][0] == first_epoch
+
+
+@pytest.mark.parametrize(
+    ("name", "energy", "force"),
+    [("committee", 1.253108, -0.0156942), ("dimenet", -0.397759, -0.0001162)],
+)
+def test_exports_with_forces_still_find_their_backward_operators(name, energy, force):
+    atoms = ase.build.bulk("CuAu", "rocksalt", a=5.0)
+    atoms.positions[1, 0] += 0.1
+    batch = graphs_from_items([atoms], cutoff=3.5).graphs.batch([0])
+    ones = torch.ones(2, dtype=torch.float64)
+    batch |= {"numbers": batch["numbers"].long(), "owned": ones, "inverse_volume": ones[:1]}
+    export = torch.jit.load(FOLDER / f"{name}_forces_export_1.pt")
+    results = [export(batch), export.evaluate(batch)]
+    if name == "committee":
+        results.append(pyhybrid.load(FOLDER / "committee_checkpoint_2.pt").committee(batch))
+        assert results[-1]["energy_upper"].item() == pytest.approx(2.817864, abs=1e-5)
+    for result in results:
+        assert result["energy"].item() == pytest.approx(energy, abs=1e-5)
+        assert result["forces"][1, 0].item() == pytest.approx(force, abs=1e-6)
