@@ -7,7 +7,7 @@ add_library(pyhybrid_runtime SHARED ${runtime_sources})
 target_link_libraries(pyhybrid_runtime PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(pyhybrid_engine MODULE csrc/runtime/engine.cpp)
-target_link_libraries(pyhybrid_engine PRIVATE torch::cpu)
+target_link_libraries(pyhybrid_engine PRIVATE torch::cpu ${CMAKE_DL_LIBS})
 target_compile_options(pyhybrid_engine PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # Torch is normally the package's neighbour. One in another folder is remembered, unless it is the

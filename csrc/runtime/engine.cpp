@@ -5,10 +5,12 @@
 #include <ATen/ops/from_blob.h>
 #include <c10/core/InferenceMode.h>
 #include <caffe2/serialize/inline_container.h>
+#include <dlfcn.h>
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 #include <torch/csrc/jit/runtime/graph_executor.h>
 #include <torch/csrc/jit/serialization/import.h>
 
+#include <filesystem>
 #include <fstream>
 #include <thread>
 
@@ -110,8 +112,8 @@ std::string read_manifest(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) fail(std::strerror(errno));
   try {
-    const std::string archive(std::istreambuf_iterator<char>(file), {});
     caffe2::serialize::PyTorchStreamReader reader(path);
+    const std::string archive(std::istreambuf_iterator<char>(file), {});
     std::optional<std::string> manifest;
     for (const auto& [name, checksum] : stored_checksums(archive)) {
       const auto [data, size] = reader.getRecord(name);
@@ -125,6 +127,14 @@ std::string read_manifest(const std::string& path) {
   }
 }
 
+// A package that a GPU build of torch compiled names libtorch.so, but not where it is.
+void load_all_of_torch() {
+  Dl_info torch;
+  dladdr(reinterpret_cast<void*>(&at::get_cpu_capability), &torch);
+  // If this fails and is needed, loading the package says so.
+  dlopen(std::filesystem::path(torch.dli_fname).replace_filename("libtorch.so").c_str(), RTLD_LAZY);
+}
+
 std::unique_ptr<Program> load(const std::string& path, const Manifest& manifest) {
   return translated([&]() -> std::unique_ptr<Program> {
     if (manifest.torch_version.empty()) return std::make_unique<Script>(path);
@@ -136,6 +146,7 @@ std::unique_ptr<Program> load(const std::string& path, const Manifest& manifest)
       fail("it was compiled for a processor with ", manifest.cpu_capability, ", and this one has ",
            at::get_cpu_capability(), "; export it again here");
     }
+    load_all_of_torch();
     return std::make_unique<Package>(path, manifest);
   });
 }

@@ -23,7 +23,8 @@ class Optimiser:
     """
 
     def __init__(self, model: nn.Module, config: TrainingConfig) -> None:
-        self.config, self.parameters = config, list(model.parameters())
+        self.config = config
+        self.parameters = [weight for weight in model.parameters() if weight.requires_grad]
         self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
         nn.utils.vector_to_parameters(self.weights, self.parameters)
         self.average, self.gradient = self.weights.clone(), torch.zeros_like(self.weights)
