@@ -49,7 +49,12 @@ def run_trial(
             status = "out of time"
         if status != "complete":
             break
-    return {"status": status, "losses": losses, "seconds": sum(r["seconds"] for r in loop.history)}
+    return {
+        "status": status,
+        "losses": losses,
+        "parameters": loop.trainer.model.parameter_count(),
+        "seconds": sum(row["seconds"] for row in loop.history),
+    }
 
 
 def assess(bench: Workbench, config: Config) -> Assessment:

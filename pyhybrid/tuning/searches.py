@@ -9,11 +9,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from pyhybrid.config import ModelConfig
 from pyhybrid.errors import InputError
-from pyhybrid.log import log, silenced
+from pyhybrid.log import log
 from pyhybrid.settings import to_settings
 from pyhybrid.training.run import resolve, resolve_for
 from pyhybrid.tuning.bayes import import_deephyper
@@ -46,7 +44,7 @@ class Search:
         self.counts: dict[frozenset[Any], int] = {}  # of parameters
         self.exhausted = False
         # The first scheme's data are loaded already, and will do for all.
-        dataset = pool.bench.dataset(plan.config_for(plan.schemes[0], {}))
+        self.dataset = dataset = pool.bench.dataset(plan.config_for(plan.schemes[0], {}))
         self.space = plan.space(scheme, dataset.sample.geometric, dataset.differentiated)
         if isinstance(convs := self.space.get("model.conv"), Choice):
             for conv in convs.values:
@@ -72,7 +70,7 @@ class Search:
             log.info(f"Scheme {self.scheme}: the space holds no other model to try")
             self.exhausted = True
             return None
-        self.trials[number] = Trial(self.scheme, number, point, self._count(point))
+        self.trials[number] = Trial(self.scheme, number, point)
         self.started[number] = began
         epochs = self.plan.trial_epochs
         config = self.plan.config_for(self.scheme, point, epochs=epochs)
@@ -94,11 +92,15 @@ class Search:
         )
 
     def _count(self, point: Point) -> int:
+        """Without a budget it only checks the model, since the first count takes seconds."""
         shape = {k: x for k, x in point.items() if k.startswith("model.") and k != "model.dropout"}
         if (key := frozenset(shape.items())) not in self.counts:
-            with silenced(True), torch.random.fork_rng([]):
-                model = self.pool.bench.model(self.plan.config_for(self.scheme, shape))
-            self.counts[key] = model.parameter_count()
+            config, budget = (
+                self.plan.config_for(self.scheme, shape),
+                self.plan.search.max_parameters,
+            )
+            resolve_for(self.dataset, config.model)
+            self.counts[key] = self.pool.bench.parameter_count(config) if budget else 0
         return self.counts[key]
 
     def _charge(self, number: int) -> float:

@@ -23,7 +23,7 @@ class Trial:
     scheme: int
     number: int
     point: Point
-    parameters: int
+    parameters: int | None = None
     status: Literal["running", "complete", "pruned", "out of time", "failed"] = "running"
     losses: list[float] = field(default_factory=list)  # On the validation set, by epoch.
     seconds: float = 0.0  # Of training and validating.

@@ -7,9 +7,10 @@ from typing import Any
 
 import torch
 
-from pyhybrid.config import Config
+from pyhybrid.config import Config, ModelConfig
 from pyhybrid.data import Dataset
 from pyhybrid.data.targets import Wanted
+from pyhybrid.log import silenced
 from pyhybrid.nn import Model, Profile, graph_encoders
 from pyhybrid.ranks import World
 from pyhybrid.training.loop import Loop
@@ -40,20 +41,27 @@ class Workbench:
             )
         return self._dataset
 
-    def model(self, config: Config) -> Model:
-        """As a run with this config would start."""
-        dataset = self.dataset(config)
-        resolved = resolve_for(dataset, config.model)
-        inputs = (resolved.encoders, *(self._encodings or ()), resolved.edge_embed_dim > 0)
-        if inputs not in self._profiles:
-            self._profiles[inputs] = measure_profile(dataset, resolved, config.targets, World())
-        torch.manual_seed(config.seed)
-        return Model(resolved, self._profiles[inputs])
+    def parameter_count(self, config: Config) -> int:
+        """Without allocating the model, which may be far too large for this machine."""
+        parts = self._model_and_profile(config)
+        with torch.device("meta"):
+            return Model(*parts).parameter_count()
 
     def loop(self, config: Config) -> Loop:
         """For `Loop.epochs`; it has no folder, and saves nothing."""
         dataset, timer = self.dataset(config), Timer(None)
         timer.saved = math.inf
         config = resolve(config, dataset, self.store)
-        trainer = Trainer(self.model(config), config, World())
+        parts = self._model_and_profile(config)
+        torch.manual_seed(config.seed)
+        trainer = Trainer(Model(*parts), config, World())
         return Loop(trainer, dataset, config, Path(), "", timer)
+
+    def _model_and_profile(self, config: Config) -> tuple[ModelConfig, Profile]:
+        dataset = self.dataset(config)
+        resolved = resolve_for(dataset, config.model)
+        inputs = (resolved.encoders, *(self._encodings or ()), resolved.edge_embed_dim > 0)
+        if inputs not in self._profiles:
+            with silenced(True):
+                self._profiles[inputs] = measure_profile(dataset, resolved, config.targets, World())
+        return resolved, self._profiles[inputs]

@@ -59,7 +59,7 @@ def test_failed_trials_are_recorded_and_the_winner_is_retrained(table, tmp_path,
     (failed,) = (trial for trial in trials if trial["status"] == "failed")
     assert "lack of memory" in failed["error"]
     assert len(trials) == 6  # all that fit the budget
-    assert max(int(trial["parameters"]) for trial in trials) <= 20_000
+    assert max(int(trial["parameters"]) for trial in trials if trial is not failed) <= 20_000
     best = min((t for t in trials if t is not failed), key=lambda t: float(t["validation_loss"]))
     assert run.config.training.learning_rate == float(best["training.learning_rate"])
     assert (run.metrics["parameters"], run.metrics["epochs"]) == (int(best["parameters"]), 2)

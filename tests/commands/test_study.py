@@ -7,6 +7,7 @@ import re
 import pytest
 
 import pyhybrid
+from pyhybrid.nn import Model
 from pyhybrid.ranks import World
 from pyhybrid.tuning import jobs
 from pyhybrid.tuning.comparison import run_study
@@ -111,6 +112,20 @@ def test_trials_stop_when_hopeless_or_out_of_time_and_never_see_the_test_set(pre
     assert (hopeless["status"], len(hopeless["losses"])) == ("pruned", 4)
     (trial,) = run_searches(plan, pool, _)[0].trials.values()
     assert (trial.status, len(trial.losses)) == ("out of time", 1)
+
+
+def test_parameters_are_counted_without_building_the_model(prepare, monkeypatch):
+    plan, pool, _ = prepare("search", scheme=4)
+    config, devices = plan.config_for(4, {}), set()
+    count = pool.bench.loop(config).trainer.model.parameter_count()
+    original = Model.parameter_count
+
+    def noting_devices(model):
+        devices.update(parameter.device.type for parameter in model.parameters())
+        return original(model)
+
+    monkeypatch.setattr(Model, "parameter_count", noting_devices)
+    assert (pool.bench.parameter_count(config), devices) == (count, {"meta"})
 
 
 def test_a_new_winner_does_not_overwrite_the_old_ones_run(prepare, tmp_path):
