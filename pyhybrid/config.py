@@ -114,6 +114,10 @@ class TrainingConfig:
     minutes: float | None = setting(
         None, "Save and exit this long after the start; `--resume` continues.", gt=0
     )
+    device: Literal["auto", "cpu", "gpu"] = setting("auto", "`auto` takes a GPU if there is one.")
+    precision: Literal["float32", "bfloat16"] = setting(
+        "float32", "Of the dense layers' products in training steps; all else stays float32."
+    )
 
 
 @dataclass(frozen=True)
@@ -141,7 +145,7 @@ class SearchConfig:
 
 @dataclass(frozen=True)
 class Config:
-    data: str | None = setting(None, "A file, folder, archive, pattern or store.")
+    data: str | None = setting(None, "A file, folder, archive, pattern, store or data set's name.")
     targets: tuple[TargetConfig, ...] = setting((), "What to learn: names, or the entries below.")
     out: str | None = setting(None, "The run folder; by default a new one under `runs/`.")
     seed: int = setting(0, "Seeds the split, the weights and the batch order.", ge=0, lt=2**32)

@@ -20,6 +20,7 @@ from pyhybrid.data.manifest import is_store
 from pyhybrid.data.shaping import with_absolute_paths
 from pyhybrid.data.sources import open_source
 from pyhybrid.data.targets import Wanted
+from pyhybrid.datasets import absolute
 from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 from pyhybrid.log import silenced
@@ -143,7 +144,7 @@ def resolve(config: Config, dataset: Dataset, data: Path) -> Config:
     that the saved config also serves with another."""
     return dataclasses.replace(
         config,
-        data=str(data.absolute()),
+        data=absolute(data),
         targets=tuple(labels.config for labels in dataset.targets),
         input=dataclasses.replace(with_absolute_paths(config.input), cutoff=dataset.cutoff),
         model=dataclasses.replace(config.model, conv=resolve_for(dataset, config.model).conv),
