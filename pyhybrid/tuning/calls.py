@@ -48,7 +48,7 @@ def _call(
             time.monotonic() + 60 * (plan.config.training.minutes or math.inf),
         )
         most = 4 * max(search.trials, search.seeds) if command == "study" else max(search.trials, 1)
-        with start_children(world, search.workers, most) as children:
+        with start_children(world, plan.config, most) as children:
             # The children start up while this process imports torch and reads the data.
             from pyhybrid.tuning.comparison import run_study
             from pyhybrid.tuning.pool import Pool

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from pyhybrid.checkpoint import BEST, read_checkpoint
 from pyhybrid.config import Config
@@ -63,7 +62,10 @@ def assess(bench: Workbench, config: Config) -> Assessment:
     # The first step of a process loads libraries, which would count against this run.
     with contextlib.closing(loop.feed.training(0)) as batches:
         loop.trainer.step(next(batches), learning_rate=0.0)
-    run = train(config, resume=True, dataset=dataset, watch=functools.partial(metered, folder))
+    on_gpu = loop.trainer.device.type == "cuda"
+    run = train(
+        config, resume=True, dataset=dataset, watch=functools.partial(metered, folder, on_gpu)
+    )
 
     loop.trainer.model.load_state_dict(read_checkpoint(folder / BEST)["model"]["weights"])
     weights = {target.name: target.weight for target in run.config.targets}
@@ -76,5 +78,4 @@ def assess(bench: Workbench, config: Config) -> Assessment:
         **training_costs(folder),
         **prediction_speeds(loop),
     }
-    on_gpu = torch.cuda.is_available()
     return Assessment(run, costs, on_gpu, validation, test, outcomes[1], sizes[1])

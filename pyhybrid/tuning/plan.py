@@ -30,7 +30,7 @@ STUDY_SHORTCUTS = {**SEARCH_SHORTCUTS, "seeds": "search.seeds"}
 SCHEMES = (1, 2, 3, 4)
 PLAN = "search.json"
 _MAY_CHANGE = (
-    *("data", "out", *MAY_MOVE, "training.minutes"),
+    *("data", "out", *MAY_MOVE, "training.minutes", "training.device"),
     *("search.trials", "search.minutes", "search.workers", "search.seeds"),
 )
 _FEWEST_DEFAULT_EPOCHS = 3

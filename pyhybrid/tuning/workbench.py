@@ -17,7 +17,7 @@ from pyhybrid.training.loop import Loop
 from pyhybrid.training.run import load, resolve, resolve_for
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.timer import Timer
-from pyhybrid.training.trainer import Trainer
+from pyhybrid.training.trainer import make_trainer
 
 
 @dataclass
@@ -35,10 +35,8 @@ class Workbench:
         encodings = [encoder.key for encoder in graph_encoders(config.model)]
         if self._dataset is None or encodings != self._encodings:
             self._dataset = None
-            self._dataset, self._encodings = (
-                load(config, self.store, self.targets, World()),
-                encodings,
-            )
+            self._dataset = load(config, self.store, self.targets, World())
+            self._encodings = encodings
         return self._dataset
 
     def parameter_count(self, config: Config) -> int:
@@ -54,7 +52,7 @@ class Workbench:
         config = resolve(config, dataset, self.store)
         parts = self._model_and_profile(config)
         torch.manual_seed(config.seed)
-        trainer = Trainer(Model(*parts), config, World())
+        trainer = make_trainer(Model(*parts), config, World())
         return Loop(trainer, dataset, config, Path(), "", timer)
 
     def _model_and_profile(self, config: Config) -> tuple[ModelConfig, Profile]:

@@ -15,6 +15,7 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from pyhybrid.config import Config
 from pyhybrid.errors import InputError
 from pyhybrid.ranks import World
 
@@ -107,11 +108,12 @@ class Rank:
 
 
 @contextlib.contextmanager
-def start_children(world: World, wanted: int | None, most: int) -> Iterator[list[Child]]:
-    """One for each rank; or without MPI, as many as are `wanted`, and as have work."""
+def start_children(world: World, config: Config, most: int) -> Iterator[list[Child]]:
+    """One for each rank; or without MPI, as many as the config asks, and as have work."""
     slots = [world.local_rank]
     if world.size == 1:
-        slots = list(range(min(most, wanted or _gpu_count() or world.cores)))
+        gpus = 0 if config.training.device == "cpu" else _gpu_count()
+        slots = list(range(min(most, config.search.workers or gpus or world.cores)))
     elif not world.comm:
         raise InputError("trials spread over ranks under mpirun or srun, but not under torchrun")
     threads = os.environ.get("OMP_NUM_THREADS", "")
