@@ -138,7 +138,10 @@ class SearchConfig:
     )
     prune: bool = setting(True, "Stop a trial that lags behind the median of the earlier ones.")
     workers: int | None = setting(
-        None, "Trainings side by side, without MPI; by default one per GPU, or per core.", ge=1
+        None,
+        "Trainings side by side, without MPI; by default up to one per GPU, or core.",
+        ge=1,
+        le=1024,
     )
     seeds: int = setting(3, "Long trainings of each scheme's winner, in a study.", ge=1, le=1000)
 

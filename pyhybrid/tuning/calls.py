@@ -43,12 +43,8 @@ def _call(
     items, world = take_items(settings), current_world()
     with world.stop_together(), on_signal():
         plan = world.on_first(lambda: make_plan(command, config, settings, resume))
-        search, deadline = (
-            plan.search,
-            time.monotonic() + 60 * (plan.config.training.minutes or math.inf),
-        )
-        most = 4 * max(search.trials, search.seeds) if command == "study" else max(search.trials, 1)
-        with start_children(world, plan.config, most) as children:
+        deadline = time.monotonic() + 60 * (plan.config.training.minutes or math.inf)
+        with start_children(world, plan) as children:
             # The children start up while this process imports torch and reads the data.
             from pyhybrid.tuning.comparison import run_study
             from pyhybrid.tuning.pool import Pool

@@ -43,8 +43,7 @@ def run_study(plan: Plan, pool: Pool, folder: Path) -> Study:
     results = _retrain(plan, pool, folder, searches)
     keys = list(dict.fromkeys([*_SHOWN, *(key for search in searches for key in search.space)]))
     rows = [_row(*place, result, keys) for place, result in sorted(results.items())]
-    header = [*dict.fromkeys(key for row in rows for key in row), "error"]
-    header = list(dict.fromkeys(sorted(header, key=lambda key: key == "error")))
+    header = [*dict.fromkeys(key for row in rows for key in row if key != "error"), "error"]
     write_table(folder / TABLE, header, (map(row.get, header) for row in rows))
 
     paired = _paired(results)

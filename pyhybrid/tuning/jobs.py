@@ -63,9 +63,8 @@ def assess(bench: Workbench, config: Config) -> Assessment:
     with contextlib.closing(loop.feed.training(0)) as batches:
         loop.trainer.step(next(batches), learning_rate=0.0)
     on_gpu = loop.trainer.device.type == "cuda"
-    run = train(
-        config, resume=True, dataset=dataset, watch=functools.partial(metered, folder, on_gpu)
-    )
+    watch = functools.partial(metered, folder, on_gpu)
+    run = train(config, resume=True, dataset=dataset, watch=watch)
 
     loop.trainer.model.load_state_dict(read_checkpoint(folder / BEST)["model"]["weights"])
     weights = {target.name: target.weight for target in run.config.targets}

@@ -75,9 +75,9 @@ class Search:
         epochs = self.plan.trial_epochs
         config = self.plan.config_for(self.scheme, point, epochs=epochs)
         bars = pruning_bars(earlier, epochs) if self.plan.search.prune else {}
-        return Task(
-            "run_trial", (config, bars, budget - spent), functools.partial(self._record, number)
-        )
+        # While other schemes have some of the workers, this one's time lasts longer by the clock.
+        seconds = (budget - spent) * min(len(self.plan.schemes), len(self.pool.workers))
+        return Task("run_trial", (config, bars, seconds), functools.partial(self._record, number))
 
     def winner(self) -> Point:
         if not self.trials:
@@ -138,7 +138,9 @@ def run_searches(plan: Plan, pool: Pool, folder: Path) -> list[Search]:
             finished = [t for s in searches for t in s.trials.values() if t.status != "running"]
             if finished:
                 write_trial_table(folder, finished)
-            tasks = (s.next_trial(last, share, suggestions.get(s.scheme, ())) for s in searches)
+            # The fewer trials of one scheme run at once, the more each can learn from the others.
+            waiting = sorted(searches, key=lambda search: len(search.started))
+            tasks = (s.next_trial(last, share, suggestions.get(s.scheme, ())) for s in waiting)
             return next(filter(None, tasks), None)
 
         pool.run(next_trial, import_deephyper if last > _FEWEST_RANDOM else None)

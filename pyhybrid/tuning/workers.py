@@ -15,11 +15,12 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from pyhybrid.config import Config
 from pyhybrid.errors import InputError
 from pyhybrid.ranks import World
+from pyhybrid.tuning.plan import Plan
 
 POLL_SECONDS = 0.01  # MPI's own waiting would keep a core busy
+_FEWEST_ROUNDS = 4
 # A child is no rank, and must not take itself for one.
 _LAUNCHERS = ("OMPI_", "PMI_", "PMIX_", "MPI_LOCAL", "SLURM_")
 
@@ -108,16 +109,20 @@ class Rank:
 
 
 @contextlib.contextmanager
-def start_children(world: World, config: Config, most: int) -> Iterator[list[Child]]:
-    """One for each rank; or without MPI, as many as the config asks, and as have work."""
+def start_children(world: World, plan: Plan) -> Iterator[list[Child]]:
+    """One for each rank, or without MPI several."""
+    if world.size > 1 and not world.comm:
+        raise InputError("trials spread over ranks under mpirun or srun, but not under torchrun")
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    threads = int(asked) if asked.isdigit() else 0
     slots = [world.local_rank]
     if world.size == 1:
-        gpus = 0 if config.training.device == "cpu" else _gpu_count()
-        slots = list(range(min(most, config.search.workers or gpus or world.cores)))
-    elif not world.comm:
-        raise InputError("trials spread over ranks under mpirun or srun, but not under torchrun")
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    each = int(threads) if threads.isdigit() else max(1, world.cores // len(slots))
+        gpus = 0 if plan.config.training.device == "cpu" else _gpu_count()
+        # With all trials running at once, none could be pruned, or chosen in the light of others.
+        useful = len(plan.schemes) * max(2, plan.search.trials // _FEWEST_ROUNDS)
+        available = gpus or max(1, world.cores // max(threads, 1))
+        slots = list(range(plan.search.workers or min(available, useful)))
+    each = threads or max(1, world.cores // len(slots))
     with contextlib.ExitStack() as stack:
         yield [stack.enter_context(contextlib.closing(Child(slot, each))) for slot in slots]
 
