@@ -75,7 +75,7 @@ def _judge(name: str, scores: Scores) -> Verdict:
     subject, s = ("The encoders", "") if name == "encoders" else ("Attention", "s")
     overall = f"On average the test {scores[1][0].name} {_in_words(mean)}."
     if math.isinf(mean.change.margin):
-        text = f"{overall} To tell that from chance takes at least two seeds, and more test data."
+        text = f"{overall} To tell that from chance takes two or more seeds, and test graphs."
         return Verdict("undecided", f"No verdict on {subject.lower()}", text, effects)
     each = " ".join(f"{e.where.capitalize()}, it {_in_words(e)}." for e in (alone, together))
     if alone.change.sign * together.change.sign < 0:
