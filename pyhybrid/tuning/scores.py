@@ -14,7 +14,7 @@ from pyhybrid.tasks import TASKS
 if TYPE_CHECKING:
     from pyhybrid.training.results import Outcome
 
-_NAMES = {"binary": "1 - AUROC", "multiclass": "error rate"}
+_NAMES = {"binary": "ranking error", "multiclass": "error rate"}
 
 
 class Score(NamedTuple):
