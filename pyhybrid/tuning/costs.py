@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from pyhybrid.files import write_atomically
 from pyhybrid.training.loop import Epochs, Loop
@@ -22,11 +21,11 @@ _MOST_TIMED_BATCHES = 8
 _PASSES = 5
 
 
-def metered(folder: Path, epochs: Epochs) -> Epochs:
+def metered(folder: Path, on_gpu: bool, epochs: Epochs) -> Epochs:
     """Passes the epochs on, and keeps the cost of each in the folder, for a resumed run too."""
     costs, memory = _read(folder), None
     with contextlib.suppress(OSError, AttributeError):  # a system that cannot tell
-        memory = PeakMemory(torch.cuda.is_initialized())
+        memory = PeakMemory(on_gpu)
     started = time.process_time()
     for row in epochs:
         costs[str(row["epoch"])] = [time.process_time() - started, memory and memory.added()]

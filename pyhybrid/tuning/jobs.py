@@ -48,7 +48,12 @@ def run_trial(
             status = "out of time"
         if status != "complete":
             break
-    return {"status": status, "losses": losses, "seconds": sum(r["seconds"] for r in loop.history)}
+    return {
+        "status": status,
+        "losses": losses,
+        "parameters": loop.trainer.model.parameter_count(),
+        "seconds": sum(row["seconds"] for row in loop.history),
+    }
 
 
 def assess(bench: Workbench, config: Config) -> Assessment:
@@ -57,7 +62,9 @@ def assess(bench: Workbench, config: Config) -> Assessment:
     # The first step of a process loads libraries, which would count against this run.
     with contextlib.closing(loop.feed.training(0)) as batches:
         loop.trainer.step(next(batches), learning_rate=0.0)
-    run = train(config, resume=True, dataset=dataset, watch=functools.partial(metered, folder))
+    on_gpu = loop.trainer.device.type == "cuda"
+    watch = functools.partial(metered, folder, on_gpu)
+    run = train(config, resume=True, dataset=dataset, watch=watch)
 
     loop.trainer.model.load_state_dict(read_checkpoint(folder / BEST)["model"]["weights"])
     weights = {target.name: target.weight for target in run.config.targets}
@@ -70,5 +77,4 @@ def assess(bench: Workbench, config: Config) -> Assessment:
         **training_costs(folder),
         **prediction_speeds(loop),
     }
-    on_gpu = loop.trainer.device.type == "cuda"
     return Assessment(run, costs, on_gpu, validation, test, outcomes[1], sizes[1])

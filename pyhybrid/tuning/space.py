@@ -16,6 +16,7 @@ _NOT_SEARCHABLE = {
     "training.patience",
     "training.loss",
     "training.minutes",
+    "training.device",
 }
 _BY_SCHEME = tuple(f"scheme {number}" for number in range(1, 5))
 
