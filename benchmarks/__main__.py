@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.timing import HEADER
 
-NAMES = ("smiles", "encodings", "attention", "training", "convolutions", "deployment")
+NAMES = ("smiles", "readers", "encodings", "attention", "training", "convolutions", "deployment")
 
 ON_A_GPU = ("gpu_encodings", "gpu_attention", "gpu_training")
 

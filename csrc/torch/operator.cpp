@@ -110,8 +110,9 @@ bool define(const Operator& op) {
                                 __LINE__);
   for (const bool backward : {false, true}) {
     const std::string name = op.name + (backward ? "_backward" : "");
-    const std::string schema =
-        backward ? "(Tensor grad, int[] wanted, " + op.arguments + ") -> Tensor[]" : "(" + op.arguments + ") -> Tensor";
+    const std::string schema = backward
+                                   ? "(Tensor grad, int[] wanted, " + op.arguments + ") -> Tensor[]"
+                                   : "(" + op.arguments + ") -> Tensor";
     library.def((name + schema).c_str(), {at::Tag::pt2_compliant_tag});
     // Torch files ROCm's devices under CUDA too.
     for (const auto key : {c10::DispatchKey::CPU, c10::DispatchKey::CUDA, c10::DispatchKey::Meta}) {

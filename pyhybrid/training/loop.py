@@ -10,7 +10,6 @@ A signal or the time budget pauses the run after a step, and it resumes with the
 import contextlib
 import dataclasses
 import itertools
-import math
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -26,7 +25,7 @@ from pyhybrid.data import Dataset, write_table
 from pyhybrid.errors import InputError, Paused
 from pyhybrid.log import log
 from pyhybrid.ranks.pausing import on_signal
-from pyhybrid.tasks import TASKS
+from pyhybrid.training.defaults import peak_rate
 from pyhybrid.training.feed import Feed
 from pyhybrid.training.folder import HISTORY, METRICS
 from pyhybrid.training.order import Order
@@ -35,26 +34,8 @@ from pyhybrid.training.trainer import Trainer
 
 _COOL_DOWN_SHARE = 0.5
 _MOST_WARM_UP_STEPS = 300
-_GRAPHS_PER_BATCH = 64
-_ATOMS_PER_BATCH_OF_FORCES = 128
 
 Epochs = Iterator[dict[str, float]]  # Rows of the history, each as its epoch ends.
-
-
-def batch_size(config: Config, dataset: Dataset) -> int | None:
-    """Sets with forces have few frames, with many labels in each, so they take smaller batches."""
-    training = config.training
-    if training.batch_size or training.batch_nodes or training.batch_edges:
-        return training.batch_size
-    if not dataset.differentiated:
-        return _GRAPHS_PER_BATCH
-    atoms = float(dataset.node_counts[dataset.splits["train"]].mean())
-    return min(math.ceil(_ATOMS_PER_BATCH_OF_FORCES / atoms), _GRAPHS_PER_BATCH)
-
-
-def peak_rate(config: Config, dataset: Dataset) -> float:
-    by_kind = (TASKS[labels.config.kind].learning_rate for labels in dataset.targets)
-    return config.training.learning_rate or max(by_kind)
 
 
 @dataclasses.dataclass

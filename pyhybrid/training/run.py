@@ -29,9 +29,10 @@ from pyhybrid.nn import Model, Profile, graph_encoders, resolve_model
 from pyhybrid.ranks import World, current_world
 from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.settings import to_yaml
+from pyhybrid.training.defaults import batch_size, peak_rate
 from pyhybrid.training.description import describe
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
-from pyhybrid.training.loop import Epochs, Loop, batch_size, peak_rate
+from pyhybrid.training.loop import Epochs, Loop
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
 from pyhybrid.training.tensorboard import logged
