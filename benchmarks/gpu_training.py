@@ -5,12 +5,14 @@ baseline repeats one batch that is already there, so `torch.compile` sees fixed 
 has a process: they compile side by side, and are then timed one at a time.
 """
 
+import contextlib
 import copy
 import functools
+import gc
 import multiprocessing
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from typing import Any
 
 import numpy as np
@@ -43,9 +45,11 @@ def our_steps(model: Model, graphs: Graphs, size: int) -> Callable[[], None]:
     random = np.random.default_rng(0)
     draws = [random.choice(len(graphs), size, replace=False) for _ in range(STEPS)]
     batch = labelled_batch(graphs, draws[0])
-    expected = trainer.loss.sums([x.cuda() for x in model(batch)], [batch["graph_labels"].cuda()])
+    with torch.no_grad():
+        outputs = [x.cuda() for x in model(batch)]
+    expected = trainer.loss.sums(outputs, [batch["graph_labels"].cuda()])
     first = trainer.step(batch, RATE)
-    torch.testing.assert_close(first, expected.sum().detach() / size, rtol=1e-4, atol=0)
+    torch.testing.assert_close(first, expected.sum() / size, rtol=1e-4, atol=0)
 
     def steps() -> None:
         batches = (functools.partial(labelled_batch, graphs, indices) for indices in draws)
@@ -58,6 +62,7 @@ def our_steps(model: Model, graphs: Graphs, size: int) -> Callable[[], None]:
 
 def peak_memory(make: Callable[[], Callable[[], None]]) -> float:
     """The most bytes that torch has handed out, from a model's arrival to the end of its steps."""
+    gc.collect()
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
     make()()
@@ -72,18 +77,20 @@ def compare(data: str, config: ModelConfig, size: int, ready: Any, alone: Any) -
         routes = ["padded products", *["padded SDPA"] * config.attention]
         baseline = functools.partial(baseline_step, model, batch, device="cuda")
         rivals = {(mode, route): baseline(route, mode) for mode in BASELINES for route in routes}
-        ours = our_steps(model, graphs, size)
-        for call in [*rivals.values()] * 3 + [ours]:
+        for call in [*rivals.values()] * 3:
             call()
         torch.cuda.empty_cache()
     finally:
         ready.wait()
 
     with alone:
-        calls: dict[Any, Any] = {
-            key: finished(call, BASELINE_STEPS) for key, call in rivals.items()
-        }
-        seconds = time_in_turns(calls | {"ours": finished(ours)}, rounds=3)
+        calls: dict[Any, Any] = {key: finished(c, BASELINE_STEPS) for key, c in rivals.items()}
+        seconds = time_in_turns(calls, rounds=3)
+        # Not in turns: when torch.compile records a graph, it frees cuBLAS memory that ours use.
+        del calls, rivals
+        torch.compiler.reset()
+        seconds |= time_in_turns({"ours": finished(our_steps(model, graphs, size))}, rounds=3)
+        torch.set_num_threads(8)  # for the checks against the CPU
         peaks = [peak_memory(functools.partial(baseline, route)) for route in routes]
         our_peak = peak_memory(lambda: our_steps(model, graphs, size))
         torch.cuda.empty_cache()
@@ -108,7 +115,13 @@ def run() -> Iterator[Comparison]:
     cases = [(*model, size) for model in MODELS for size in BATCH_SIZES]
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
     context = multiprocessing.get_context("spawn")
-    with context.Manager() as manager, ProcessPoolExecutor(len(cases), context) as pool:
+    with context.Manager() as manager, contextlib.ExitStack() as pools:
         turns = manager.Barrier(len(cases)), manager.Lock()
-        for future in [pool.submit(compare, *case, *turns) for case in cases]:
-            yield from future.result()
+        futures = [
+            pools.enter_context(ProcessPoolExecutor(1, context)).submit(compare, *case, *turns)
+            for case in cases
+        ]
+        for future in as_completed(futures):
+            yield from [] if future.exception() else future.result()
+        for future in futures:
+            future.result()  # One case's failure is raised after the others' results.

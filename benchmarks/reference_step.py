@@ -19,7 +19,8 @@ def baseline_step(
 ) -> Callable[[], None]:
     """It checks that the reference agrees with `ours`, which is on the CPU with the batch."""
     model = ReferenceModel(ours, ROUTES[route])
-    expected = [values.detach() for values in ours(batch)]
+    with torch.no_grad():
+        expected = ours(batch)
     collated, batch, (energies, forces) = tree_map_only(
         Tensor, lambda x: x.to(device), (model.collate(ours, batch), batch, expected)
     )

@@ -2,6 +2,7 @@
 
 #include "degree_linear/degree_linear.h"
 #include "gpu/multiply.h"
+#include "linear/dense_gpu.h"
 
 namespace pyhybrid {
 inline namespace PYHYBRID_ISA {
@@ -9,41 +10,47 @@ inline namespace PYHYBRID_ISA {
 // [x, s₁ m, s₂ m, s₃ m, s₄ m, 1]
 template <class T>
 struct WideInput {
-  Input<T> x;
-  Matrix<T> statistics;
-  Matrix<Real<T>> scalers;
+  Matrix<T> values;         // [x, m, 1]
+  Matrix<Real<T>> scalers;  // the first is 1
+  int width;
 
-  PYHYBRID_DEVICE T operator()(Index node, Index column) const {
-    if (column < x.columns) return x[node][column];
-    const int rest = column - x.columns, size = statistics.columns;
+  PYHYBRID_DEVICE T operator()(Index node, int column) const {
+    const int size = kStatistics * width, rest = column - width;
     const int scaler = (rest >= size) + (rest >= 2 * size) + (rest >= 3 * size);
-    if (rest == kScalers * size) return constant<T>(1);
-    return statistics[node][rest - scaler * size] * scalers[node][scaler];
+    return values[node][column - scaler * size] *
+           scalers[node][rest == kScalers * size ? 0 : scaler];
   }
 };
 
 template <class T>
 WideInput<T> wide_input(Queue& queue, const DegreeLinearArguments<T> a) {
-  const Index nodes = a.x.value.rows, width = a.x.value.columns;
-  const WideInput<T> wide{a.x.value, queue.scratch<T>(nodes, kStatistics * width),
-                          queue.scratch<Real<T>>(nodes, kScalers)};
-  multiply<T>(queue, {nodes, width, width, true, true}, ByRows<T>{a.x.value},
-              ByRows<T>{a.receiver.value}, [=] PYHYBRID_DEVICE(Index node, Index c, T product) {
-                const Index degree = a.offsets[node + 1] - a.offsets[node];
-                const T shift = product + a.receiver.value[c][width];
-                for (int statistic = 0; statistic < kStatistics; ++statistic) {
-                  T sum = degree > 0 && statistic != kDeviation ? shift : T{};
-                  for (int read = 0; read < kStatistics; ++read) {
-                    if (const Real<T> share = share_in(statistic, read, degree); share != 0)
-                      sum += a.messages.value[node][read * width + c] * share;
-                  }
-                  wide.statistics[node][statistic * width + c] = sum;
-                }
-              });
-  for_cells(queue, nodes, kScalers, [=] PYHYBRID_DEVICE(Index node, int scaler) {
+  const Index nodes = a.x.value.rows;
+  const int width = a.x.value.columns;
+  const WideInput<T> wide{queue.scratch<T>(nodes, (1 + kStatistics) * width + 1),
+                          queue.scratch<Real<T>>(nodes, kScalers), width};
+  Dense<T>{{a.receiver.value, {}}}.forward(queue, a.x.value, wide.values.column_range(0, width));
+  for_cells(queue, nodes, width + kScalers, [=] PYHYBRID_DEVICE(Index node, int c) {
     const Index degree = a.offsets[node + 1] - a.offsets[node];
-    if (degree < 0 || a.offsets[0] != 0) fail("offsets must rise from 0 without falling");
-    wide.scalers[node][scaler] = degree_scaler(a, scaler, degree);
+    T* const row = wide.values[node];
+    if (c >= width) {
+      if (degree < 0 || a.offsets[0] != 0) fail("offsets must rise from 0 without falling");
+      if (c == width) row[wide.values.columns - 1] = constant<T>(1);
+      wide.scalers[node][c - width] = degree_scaler(a, c - width, degree);
+      return;
+    }
+    const T shift = row[c] + a.receiver.value[c][width], own = a.x.value[node][c];
+    T given[kStatistics];
+    for (int read = 0; read < kStatistics; ++read)
+      given[read] = a.messages.value[node][read * width + c];
+    row[c] = own;
+    for (int statistic = 0; statistic < kStatistics; ++statistic) {
+      T sum = degree > 0 && statistic != kDeviation ? shift : T{};
+      for (int read = 0; read < kStatistics; ++read) {
+        if (const Real<T> share = share_in(statistic, read, degree); share != 0)
+          sum += given[read] * share;
+      }
+      row[(1 + statistic) * width + c] = sum;
+    }
   });
   return wide;
 }
@@ -54,10 +61,8 @@ template <class T>
 void DegreeLinear<Isa::gpu, T>::forward(Queue& queue, const DegreeLinearArguments<T>& a) {
   const Input<T> weight = a.weight.value;
   multiply<T>(queue, {a.x.value.rows, weight.rows, weight.columns, true, true},
-              wide_input(queue, a), ByRows<T>{weight},
-              [=] PYHYBRID_DEVICE(Index node, Index c, T sum) {
-                a.out.value[node][c] = sum + a.bias.value[0][c];
-              });
+              wide_input(queue, a), ByRows<T>{weight}, Into<T>{a.out.value},
+              [=] PYHYBRID_DEVICE(Index, Index c, T sum) { return sum + a.bias.value[0][c]; });
 }
 
 template <class T>
@@ -74,7 +79,8 @@ void DegreeLinear<Isa::gpu, T>::backward(Queue& queue, const DegreeLinearArgumen
       });
 
   // The terms of this sum are the outputs, once for each scaler. It replaces the statistics.
-  const Matrix<T> of_statistics = wide.statistics, of_shift = queue.scratch<T>(nodes, width);
+  const Matrix<T> of_statistics = wide.values.column_range(width, kStatistics * width),
+                  of_shift = queue.scratch<T>(nodes, width);
   multiply<T>(
       queue, {nodes, kStatistics * width, kScalers * outputs, true, false},
       [=] PYHYBRID_DEVICE(Index node, Index k) {
@@ -84,7 +90,7 @@ void DegreeLinear<Isa::gpu, T>::backward(Queue& queue, const DegreeLinearArgumen
         return weight[int(k) / int(kScalers)]
                      [width + int(k) % int(kScalers) * of_statistics.columns + c];
       },
-      [=] PYHYBRID_DEVICE(Index node, Index c, T sum) { of_statistics[node][c] = sum; });
+      Into<T>{of_statistics});
   for_cells(queue, nodes, width, [=] PYHYBRID_DEVICE(Index node, int c) {
     const Index degree = a.offsets[node + 1] - a.offsets[node];
     T shift{};
@@ -104,16 +110,16 @@ void DegreeLinear<Isa::gpu, T>::backward(Queue& queue, const DegreeLinearArgumen
       [=] PYHYBRID_DEVICE(Index c, Index node) {
         return c < width ? a.x.value[node][c] : constant<T>(1);
       },
-      [=] PYHYBRID_DEVICE(Index row, Index c, T sum) { a.receiver.grad[row][c] = sum; });
+      Into<T>{a.receiver.grad});
   multiply<T>(
       queue, {nodes, a.x.grad ? width : 0, outputs + width, true, false},
       [=] PYHYBRID_DEVICE(Index node, Index k) {
-        return k < outputs ? grad[node][k] : of_shift[node][k - outputs];
+        return *(k < outputs ? grad[node] + k : of_shift[node] + (k - outputs));
       },
       [=] PYHYBRID_DEVICE(Index c, Index k) {
-        return k < outputs ? weight[k][c] : a.receiver.value[k - outputs][c];
+        return (k < outputs ? weight[k] : a.receiver.value[k - outputs])[c];
       },
-      [=] PYHYBRID_DEVICE(Index node, Index c, T sum) { a.x.grad[node][c] = sum; });
+      Into<T>{a.x.grad});
 }
 
 PYHYBRID_INSTANTIATE(DegreeLinear);

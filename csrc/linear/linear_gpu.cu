@@ -22,43 +22,70 @@ struct Oriented {
   }
 };
 
+// SiLU of a matrix, by rows.
+template <class T>
+struct SiluByRows : ByRows<T> {};
+
+template <class T>
+PYHYBRID_DEVICE T finish(const SiluByRows<T>&, Index, T value) {
+  return silu<T>(value).value;
+}
+
+// The layer's inputs by columns, and then a constant one, whose weight is the bias.
+template <class T>
+struct InputsAndOne {
+  Input<T> x;
+  Index inputs;
+  bool activate;
+
+  PYHYBRID_DEVICE T operator()(Index input, Index row) const {
+    return input < inputs ? x[row][input] : T{};
+  }
+};
+
+template <class T>
+PYHYBRID_DEVICE T finish(const InputsAndOne<T>& factor, Index input, T value) {
+  if (factor.activate) value = silu<T>(value).value;
+  return input < factor.inputs ? value : constant<T>(1);
+}
+
+template <class T>
+struct AddBias {
+  const T* bias;
+  PYHYBRID_DEVICE T operator()(Index, Index output, T sum) const {
+    return sum + (bias ? bias[output] : T{});
+  }
+};
+
 template <class T>
 void Dense<T>::forward(Queue& queue, Input<T> x, Matrix<T> out) const {
-  const Dense layer = *this;
-  multiply<T>(
-      queue, {x.rows, out.columns, x.columns, true, !transposed},
-      [=] PYHYBRID_DEVICE(Index row, Index input) {
-        return layer.activate ? silu<T>(x[row][input]).value : x[row][input];
-      },
-      Oriented(weight.value, transposed),
-      [=] PYHYBRID_DEVICE(Index row, Index output, T sum) {
-        out[row][output] = layer.bias.value ? sum + layer.bias.value[0][output] : sum;
-      });
+  const Product product{x.rows, out.columns, x.columns, true, !transposed};
+  const Oriented right(weight.value, transposed);
+  const AddBias<T> add_bias{bias.value.data};
+  if (activate)
+    return multiply<T>(queue, product, SiluByRows<T>{{x}}, right, Into<T>{out}, add_bias);
+  multiply<T>(queue, product, ByRows<T>{x}, right, Into<T>{out}, add_bias);
 }
 
 template <class T>
 void Dense<T>::backward(Queue& queue, Operand<T> x, Input<T> grad) const {
-  const Dense layer = *this;
   const Oriented of_weight(weight.grad, transposed);
-  const Oriented by_output(weight.value, transposed);
-  // The bias is the weight of one more input, a constant one.
+  T* const of_bias = bias.grad.data;
   const Index inputs = weight.grad ? x.value.columns : 0;
-  multiply<T>(
-      queue, {grad.columns, inputs + bool(bias.grad), grad.rows, false, false}, ByColumns<T>{grad},
-      [=] PYHYBRID_DEVICE(Index input, Index row) {
-        if (input == inputs) return constant<T>(1);
-        return layer.activate ? silu<T>(x.value[row][input]).value : x.value[row][input];
-      },
-      [=] PYHYBRID_DEVICE(Index output, Index input, T sum) {
-        (input == inputs ? layer.bias.grad[0][output] : of_weight(output, input)) = sum;
-      });
+  multiply<T>(queue, {grad.columns, inputs + bool(of_bias), grad.rows, false, false},
+              ByColumns<T>{grad}, InputsAndOne<T>{x.value, inputs, activate},
+              [=] PYHYBRID_DEVICE(Index output, Index input, T sum) {
+                (input == inputs ? of_bias[output] : of_weight(output, input)) = sum;
+              });
   if (!x.grad) return;
-  multiply<T>(
-      queue, {grad.rows, x.value.columns, grad.columns, true, transposed}, ByRows<T>{grad},
-      [=] PYHYBRID_DEVICE(Index input, Index output) { return by_output(output, input); },
-      [=] PYHYBRID_DEVICE(Index row, Index input, T sum) {
-        x.grad[row][input] = layer.activate ? sum * silu<T>(x.value[row][input]).slope : sum;
-      });
+  const Product product{grad.rows, x.value.columns, grad.columns, true, transposed};
+  const Oriented by_input(weight.value, !transposed);
+  if (!activate)
+    return multiply<T>(queue, product, ByRows<T>{grad}, by_input, Into<T>{x.grad}, AddBias<T>{});
+  multiply<T>(queue, product, ByRows<T>{grad}, by_input, Into<T>{x.grad},
+              [=] PYHYBRID_DEVICE(Index row, Index input, T sum) {
+                return sum * silu<T>(x.value[row][input]).slope;
+              });
 }
 
 template struct Dense<float>;

@@ -13,6 +13,12 @@ from pyhybrid.nn import Model, graph_encoders, resolve_model
 from pyhybrid.training.statistics import measure_profile
 
 
+@pytest.fixture(autouse=True)
+def exports_are_for_the_cpu(request, device):
+    if "export" in request.node.name and device.type != "cpu":
+        pytest.skip("exports run on the CPU")
+
+
 @pytest.fixture(scope="session")
 def build(tmp_path_factory, device):
     """build(kind, conv, scheme, targets) -> a float64 model; kind is a key of `files`."""

@@ -1,5 +1,7 @@
 """With the same weights, a model equals the one built from torch_geometric and plain torch."""
 
+import copy
+
 import pytest
 import torch
 from specimens import SMILES, batch_of, crystals, molecules
@@ -19,12 +21,15 @@ def test_values_and_input_gradients_match(build, conv, kind, scheme, edge_embed_
     model = build(kind, conv, scheme, ("total",), edge_embed_dim=edge_embed_dim)
     # Enough atoms for the routes that only large batches take.
     items = {"molecules": molecules() * 8, "crystals": crystals(), "smiles": SMILES}[kind]
-    batch, reference = batch_of(model, items), ReferenceModel(model).double()
-    ours, theirs = model(batch)[0][:, 0], reference(reference.collate(model, batch))
+    twin = copy.deepcopy(model).cpu()
+    reference = ReferenceModel(twin).double()
+    ours = model(batch_of(model, items))[0][:, 0].cpu()
+    theirs = reference(reference.collate(twin, batch_of(twin, items)))
     torch.testing.assert_close(ours, theirs, rtol=1e-6, atol=1e-6)
     torch.testing.assert_close(
         torch.autograd.grad(ours.square().sum(), model.node_embedding.weight),
         torch.autograd.grad(theirs.square().sum(), reference.node_embedding.weight),
         rtol=1e-5,
         atol=1e-5,
+        check_device=False,
     )
