@@ -29,9 +29,8 @@ struct Slice {
   }
 };
 
-// The place of one thread: its graph's nodes, and its channels. Unless kShared, it has a whole
-// head, and its loops have no exchanges, which would keep loads from overlapping.
-template <class T, int kSize, int kPiece, bool kShared>
+// The place of one thread: its graph's nodes, and its channels.
+template <class T, int kSize, int kPiece>
 struct Seat {
   using Values = Slice<T, kSize, kPiece>;
   using Piece = typename Values::Piece;
@@ -73,7 +72,7 @@ struct Seat {
     T sum{};
     PYHYBRID_UNROLL
     for (int i = 0; i < kSize; ++i) sum = multiply_add(sum, a[i], b[i]);
-    return kShared ? group_sum(sum, group) : sum;
+    return group_sum(sum, group);
   }
 
   // The unnormalised weight of a product q·k, where `top` is the largest of its query's.
@@ -116,9 +115,9 @@ PYHYBRID_DEVICE Normaliser<T> attend(const AttentionArguments<T>& a, const Seat&
   return {top, Real<T>(1) / total, {}};
 }
 
-template <class T, int kSize, int kPiece, bool kShared>
+template <class T, int kSize, int kPiece>
 void run_attention(Queue& queue, const AttentionArguments<T> a) {
-  using Place = Seat<T, kSize, kPiece, kShared>;
+  using Place = Seat<T, kSize, kPiece>;
   using Values = Slice<T, kSize, kPiece>;
   const int group = std::bit_ceil<unsigned>(blocks_for(a.width, kSize));
   const Index nodes = a.q.value.rows, places = a.width ? a.heads * group : 0;
@@ -139,9 +138,7 @@ void run_attention(Queue& queue, const AttentionArguments<T> a) {
     Normaliser<T> n = attend(a, seat, query, out);
     n.mean_grad = seat.dot(grad, out) * n.inverse_sum;
     if (place % group == 0) normalisers[node][seat.head] = n;
-    if (!a.q.grad) return;
-    PYHYBRID_UNROLL_BY_FOUR
-    for (Index other = seat.first; other < seat.end; ++other) {
+    for (Index other = seat.first; a.q.grad && other < seat.end; ++other) {
       const Values key = seat.read(a.k.value, other);
       const T of_weight = seat.dot(grad, seat.read(a.v.value, other));
       of_query.mix(1, key, seat.power(seat.dot(query, key), n.top) * (of_weight - n.mean_grad));
@@ -152,7 +149,6 @@ void run_attention(Queue& queue, const AttentionArguments<T> a) {
     const Place seat(a, group, node, place);
     const Values key = seat.read(a.k.value, node), value = seat.read(a.v.value, node);
     Values of_key, of_value;
-    PYHYBRID_UNROLL_BY_FOUR
     for (Index other = seat.first; other < seat.end; ++other) {
       const Values query = seat.read(a.q.value, other), grad = seat.read(a.out.grad, other);
       const Normaliser<T> n = normalisers[other][seat.head];
@@ -165,14 +161,14 @@ void run_attention(Queue& queue, const AttentionArguments<T> a) {
   });
 }
 
-template <int kSize, bool kShared>
+template <int kSize>
 void with_widest_reads(Queue& queue, const AttentionArguments<float>& a) {
   std::uintptr_t bytes = a.width * sizeof(float);  // its low bits: those of any head's address
   for (const Input<float>& matrix : {a.q.value, a.k.value, a.v.value, a.out.grad})
     bytes |= reinterpret_cast<std::uintptr_t>(matrix.data) | matrix.stride * sizeof(float);
-  if (bytes % 16 == 0) return run_attention<float, kSize, 4, kShared>(queue, a);
-  if (bytes % 8 == 0) return run_attention<float, kSize, 2, kShared>(queue, a);
-  run_attention<float, kSize, 1, kShared>(queue, a);
+  if (bytes % 16 == 0) return run_attention<float, kSize, 4>(queue, a);
+  if (bytes % 8 == 0) return run_attention<float, kSize, 2>(queue, a);
+  run_attention<float, kSize, 1>(queue, a);
 }
 
 template <class T>
@@ -180,11 +176,9 @@ void either_pass(Queue& queue, const AttentionArguments<T>& a) {
   if (a.width > kWidestHead)
     throw std::invalid_argument("on a GPU, an attention head may have 256 channels");
   if constexpr (std::is_same_v<T, float>) {
-    if (a.width <= 8) return with_widest_reads<8, false>(queue, a);
-    if (a.width <= 16) return with_widest_reads<16, false>(queue, a);
-    with_widest_reads<16, true>(queue, a);
+    a.width <= 8 ? with_widest_reads<8>(queue, a) : with_widest_reads<16>(queue, a);
   } else {
-    run_attention<T, kWidestHead / kFewestLanes, 1, true>(queue, a);
+    run_attention<T, kWidestHead / kFewestLanes, 1>(queue, a);
   }
 }
 

@@ -21,7 +21,7 @@ AttentionArguments<T> arguments(const Call& call, Operand<T> q, Operand<T> k, Op
 // A width for each way in which the GPU's kernel reads a head.
 Examples examples(bool packed) {
   Examples all;
-  for (const Index width : {3, 6, 8, 11, 14, 16, 17, 18, 36}) {
+  for (const Index width : {3, 6, 8, 11, 14, 36}) {
     const Tensor ptr = example::offsets().slice(0, 0, 10);
     const Tensor qkv = 4 * example::real({ptr[-1].item<Index>(), 3, 3, width});
     if (packed) all.push_back({qkv, ptr});

@@ -30,7 +30,6 @@ struct Grid {
 #ifdef PYHYBRID_RUNTIME
 
 #define PYHYBRID_DEVICE __device__
-#define PYHYBRID_UNROLL_BY_FOUR _Pragma("unroll 4")  // so that more loads are in flight
 
 __device__ inline int thread_index() { return threadIdx.x; }
 __device__ inline int block_threads() { return blockDim.x; }
@@ -101,7 +100,6 @@ void launch(Queue& queue, Grid grid, Body body) {
 #else
 
 #define PYHYBRID_DEVICE
-#define PYHYBRID_UNROLL_BY_FOUR
 
 using namespace emulator;
 
