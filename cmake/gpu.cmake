@@ -48,13 +48,13 @@ else()
   set(gpu_language ${PYHYBRID_GPU})
   enable_language(${gpu_language})
   set(CMAKE_PCH_PROLOGUE "")  # HIP's clang has set its own pragma for all languages
-  set_target_properties(kernels_gpu PROPERTIES ${gpu_language}_VISIBILITY_PRESET hidden)
   list(JOIN CMAKE_${gpu_language}_ARCHITECTURES " " architectures)
   message(STATUS "Building ${gpu_language} kernels for ${architectures}")
   target_compile_definitions(kernels_gpu PRIVATE
     PYHYBRID_GPU_NAME="${gpu_language}" PYHYBRID_GPU_ARCHITECTURES="${architectures}")
 endif()
 set_source_files_properties(${gpu_sources} PROPERTIES LANGUAGE ${gpu_language})
+# Symbols stay visible, so that a preloaded emulator stands in for all kernels of any build.
 set_target_properties(kernels_gpu PROPERTIES
   ${gpu_language}_STANDARD 20 POSITION_INDEPENDENT_CODE ON)
 # 554 objects to a conversion that its `requires` clause already rules out.

@@ -1,9 +1,17 @@
+import os
+
 import pytest
 import torch
 
 
 def pytest_addoption(parser):
     parser.addoption("--device", default="cpu", help="for the operator and contract suites")
+
+
+def pytest_configure(config):
+    """Else every run in the tests would take a GPU that happens to be there."""
+    if config.getoption("device") == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 
 
 @pytest.fixture(scope="session")
