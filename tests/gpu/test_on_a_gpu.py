@@ -1,4 +1,4 @@
-"""Training, streams and faults on a real GPU, with `--device cuda`. It needs no chemistry package."""
+"""Training, streams and faults on a real GPU, for `--device cuda`. It needs no chemistry."""
 
 import copy
 import subprocess
