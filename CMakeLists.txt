@@ -1,4 +1,5 @@
-cmake_minimum_required(VERSION 3.24)
+# Older ones, such as Debian 12's, find no C++20 GPU compiler. pip fetches this one if need be.
+cmake_minimum_required(VERSION 3.28)
 project(pyhybrid LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -1,6 +1,6 @@
 # The GPU kernels alone, without torch, as libpyhybrid_gpu.so: to see that they compile and link
 # with PYHYBRID_GPU=CUDA or HIP, and to run them on the CPU with PYHYBRID_GPU=EMULATOR.
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.28)
 project(pyhybrid_gpu LANGUAGES CXX)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(../../cmake/gpu.cmake)
