@@ -25,7 +25,6 @@ def serve(connection: Connection, slot: int, threads: int) -> None:
     torch.set_num_threads(threads)
     if torch.cuda.is_available():
         torch.cuda.set_device(slot % torch.cuda.device_count())
-    torch.optim.AdamW([torch.zeros(1)])  # imports much, while the parent still reads the data
     bench = None
     while True:
         job = connection.recv()
