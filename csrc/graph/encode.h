@@ -31,6 +31,15 @@ TensorPair encode_on_cpu(const Operator& op, const Tensor& edge_index, const Ten
   return {first, second};
 }
 
+// For tensors on any device. It needs only `results` and `on_cpu`.
+template <class Operator>
+TensorPair encode_through_cpu(const Operator& op, const Tensor& edge_index, const Tensor& ptr,
+                              Index nodes) {
+  check_device("ptr", ptr, edge_index.device());
+  const auto [first, second] = encode_on_cpu(op, edge_index.cpu(), ptr.cpu(), nodes);
+  return {first.to(ptr.device()), second.to(ptr.device())};
+}
+
 // Empty if a graph is too large, or the input is wrong. Waits for the device once, to learn that.
 template <class Operator>
 std::optional<TensorPair> encode_on_gpu(const Operator& op, const Tensor& edge_index,
@@ -102,9 +111,7 @@ TensorPair encode(const Operator& op, const Tensor& edge_index, const Tensor& pt
     compare_devices(op.example(), device, expect_same);
   });
   if (auto results = encode_on_gpu(op, edge_index, ptr, nodes)) return std::move(*results);
-  // The CPU also says what is wrong with bad input.
-  const auto [first, second] = encode_on_cpu(op, edge_index.cpu(), ptr.cpu(), nodes);
-  return {first.to(device), second.to(device)};
+  return encode_through_cpu(op, edge_index, ptr, nodes);  // which also says what is wrong
 }
 
 }  // namespace pyhybrid

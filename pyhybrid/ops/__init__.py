@@ -5,7 +5,9 @@ from pyhybrid.ops.dense import append_lengths, degree_linear, gate_vectors, laye
 from pyhybrid.ops.encodings import (
     laplacian_eigenvectors,
     laplacian_encodings,
+    ring_encodings,
     topological_encodings,
+    walk_encodings,
 )
 from pyhybrid.ops.library import LIBRARY_PATH, gpu_backend, release_memory
 from pyhybrid.ops.message_passing import edges_by_sender, messages, triplets
@@ -24,8 +26,10 @@ __all__ = [
     "messages",
     "packed_attention",
     "release_memory",
+    "ring_encodings",
     "segment_attention",
     "silu",
     "topological_encodings",
     "triplets",
+    "walk_encodings",
 ]

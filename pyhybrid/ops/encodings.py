@@ -32,6 +32,29 @@ def topological_encodings(
     return torch.ops.pyhybrid.topological_encodings(edge_index, ptr, _node_count(ptr, nodes))
 
 
+def ring_encodings(
+    edge_index: Tensor, ptr: Tensor, nodes: int | None = None
+) -> tuple[Tensor, Tensor]:
+    """Node [N, 10] and edge [E, 6] ring sizes. Column c is for rings of 3 + c nodes, and the last
+    for all larger ones too.
+
+    A node counts the pairs of its edges whose smallest common ring has that size. An edge has a one
+    for its smallest ring, if it is on any.
+    """
+    return torch.ops.pyhybrid.ring_encodings(edge_index, ptr, _node_count(ptr, nodes))
+
+
+def walk_encodings(
+    edge_index: Tensor, ptr: Tensor, k: int, nodes: int | None = None
+) -> tuple[Tensor, Tensor]:
+    """Node [N, k] and edge [E, k] probabilities of random walks.
+
+    Node i has those of being back after 2 ... k + 1 steps. Edge (i, j) has the geometric mean of
+    those of going from i to j, and from j to i, in 1 ... k steps.
+    """
+    return torch.ops.pyhybrid.walk_encodings(edge_index, ptr, k, _node_count(ptr, nodes))
+
+
 def laplacian_eigenvectors(
     edge_index: Tensor, ptr: Tensor, k: int, nodes: int | None = None
 ) -> tuple[Tensor, Tensor]:

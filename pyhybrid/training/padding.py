@@ -57,7 +57,7 @@ def pack(batch: Batch, two_way: bool, pinned: bool) -> Packed:
         "edge_index": nodes + np.stack([ends ^ 1, ends]),
     }
     if "positions" in given:
-        added["positions"] = np.outer(np.arange(added_nodes), [1.0, 0, 0])
+        added["positions"] = np.outer(np.arange(added_nodes), [100.0, 0, 0])
     if two_way:
         given["pair_edges"] = pairs = np.flatnonzero(senders <= receivers)
         added["pair_edges"] = edges + _spread(_bucket(len(pairs), "pair") - len(pairs), len(ends))

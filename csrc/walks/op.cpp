@@ -1,0 +1,38 @@
+#include "graph/encode.h"
+#include "walks/walks.h"
+
+namespace pyhybrid {
+namespace {
+
+struct Walks {
+  Index k;
+
+  TensorPair results(const Tensor& edge_index, const Tensor& ptr, c10::SymInt nodes) const {
+    check_graph_shapes(edge_index, ptr);
+    TORCH_CHECK_VALUE(k >= 0, "k must not be negative, but is ", k);
+    return {allocate_encodings(ptr, std::move(nodes), k),
+            allocate_encodings(ptr, edge_index.sym_size(1), k)};
+  }
+
+  static void on_cpu(const GraphInput& input, Matrix<float> node, Matrix<float> edge) {
+    input.run<WalkEncodings>(node, edge);
+  }
+};
+
+TensorPair walks(const Tensor& edge_index, const Tensor& ptr, Index k, Index nodes) {
+  return encode_through_cpu(Walks{k}, edge_index, ptr, nodes);
+}
+
+TensorPair results(const Tensor& edge_index, const Tensor& ptr, Index k, c10::SymInt nodes) {
+  return Walks{k}.results(edge_index, ptr, std::move(nodes));
+}
+
+}  // namespace
+
+TORCH_LIBRARY_FRAGMENT(pyhybrid, library) {
+  library.def("walk_encodings(Tensor edge_index, Tensor ptr, int k, SymInt nodes) -> (Tensor, Tensor)");
+  for (const auto device : {c10::kCPU, c10::kCUDA}) library.impl("walk_encodings", device, &walks);
+  library.impl("walk_encodings", c10::kMeta, &results);
+}
+
+}  // namespace pyhybrid
