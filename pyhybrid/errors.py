@@ -21,6 +21,11 @@ def unknown_choice(kind: str, name: str, choices: Collection[str]) -> InputError
     return InputError(f"unknown {kind} {name!r}{hint} (choices: {listed or 'none'})")
 
 
+def one_line(error: object) -> str:
+    """A library's message, for one of ours."""
+    return " ".join(str(error).split())
+
+
 def some(names: Sequence[str]) -> str:
     """The first three, for a message."""
     return ", ".join(names[:3]) + ", ..." * (len(names) > 3)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null"}
-_POINT = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_POINT = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 _COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 
@@ -18,6 +18,11 @@ def _tidy(cell: str) -> str:
 
 def is_number(cell: str) -> bool:
     return bool(_POINT.fullmatch(_tidy(cell)) or _COMMA.fullmatch(_tidy(cell)))
+
+
+def is_word(cell: str) -> bool:
+    """Whether it starts with a letter, and does not stand for a missing value."""
+    return cell[:1].isalpha() and cell.lower() not in _MISSING and not is_none(cell)
 
 
 def is_none(text: str) -> bool:
@@ -36,8 +41,8 @@ def one_spelling(texts: Iterable[str]) -> dict[str, str]:
     spelling = {}
     for text in texts:
         plain = text.isalpha() and text in (text.lower(), text.upper(), text.title())
-        is_word = plain and (len(text) > 2 or text.lower() == "no")
-        spelling[text] = first.setdefault(text.lower(), text) if is_word else text
+        any_case = plain and (len(text) > 2 or text.lower() == "no")
+        spelling[text] = first.setdefault(text.lower(), text) if any_case else text
     return spelling
 
 

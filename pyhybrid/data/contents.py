@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.folders import Folder, is_folder
+from pyhybrid.data.manifest import is_store
 from pyhybrid.data.own_tables import holds_predictions, is_result
 from pyhybrid.data.readers import FOLDER_READERS, READERS, Reader, reader_by_content, reader_by_name
 from pyhybrid.data.rows import TABLES
@@ -25,8 +26,6 @@ class Contents(NamedTuple):
 
 
 def contents_of(path: Path, settings: InputConfig) -> Contents:
-    from pyhybrid.data.manifest import is_store  # It depends on this module.
-
     if not is_folder(path):
         file = File(path)
         if reader := reader_by_name(file) or reader_by_content(file, alone=True):
@@ -57,8 +56,12 @@ def _without(folder: Folder, paths: Collection[Path]) -> Folder:
         for path in paths
         for file in (Folder(path).values() if is_folder(path) else [File(path)])
     }
-    kept = (name for name, file in folder.items() if os.path.realpath(file.path) not in taken)
-    return folder.only(kept) if taken else folder
+    if not taken:
+        return folder
+    kept = [name for name, file in folder.items() if os.path.realpath(file.path) not in taken]
+    if folder and not kept:
+        raise InputError(f"all files of {folder} are given for validation, test or labels")
+    return folder.only(kept)
 
 
 def _sort_out(folder: Folder) -> Contents:

@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from pyhybrid.data.labels import LabelFacts, LabelSummary
-from pyhybrid.data.manifest import Manifest, Shard, check_shards, write_manifest
+from pyhybrid.data.labels import LabelFacts
+from pyhybrid.data.manifest import LabelSummary, Manifest, Shard, check_shards, write_manifest
 from pyhybrid.data.shards import StoredBlock, write_shard
 from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL, flush, locked, write_atomically

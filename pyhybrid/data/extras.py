@@ -6,7 +6,8 @@ import numpy as np
 
 from pyhybrid.data.fields import field
 from pyhybrid.data.graphs import Graphs
-from pyhybrid.data.labels import Label, LabelSummary
+from pyhybrid.data.labels import Label
+from pyhybrid.data.manifest import LabelSummary
 
 # By the field that holds them, the inputs' names and widths.
 Extras = dict[str, dict[str, int]]

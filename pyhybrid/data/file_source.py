@@ -1,17 +1,17 @@
 """A file, a folder, an archive or a pattern, as a source."""
 
+import contextlib
 import dataclasses
 import functools
-import hashlib
 import itertools
-import json
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pyhybrid.config import InputConfig
+from pyhybrid.data.checksums import checksum_of
 from pyhybrid.data.contents import Contents, contents_of, record_names, side_tables
 from pyhybrid.data.folders import Folder, is_folder
 from pyhybrid.data.given_splits import is_split, splits_by_name, with_split
@@ -19,7 +19,7 @@ from pyhybrid.data.joins import found_table
 from pyhybrid.data.records import FILE_COLUMN, Kind, Record
 from pyhybrid.data.rows import TABLES
 from pyhybrid.data.source_base import Source
-from pyhybrid.data.text import File, reading
+from pyhybrid.data.text import File
 from pyhybrid.errors import InputError, some
 
 _VOTERS = 9  # How many files of a folder decide its kind.
@@ -50,8 +50,11 @@ class Files(Source):
         reader, parts = self._contents[:2]
         if not callable(reader.kind):
             return reader.kind
-        first = itertools.islice(parts.values(), _VOTERS)
-        return statistics.mode(reader.kind(part, self._settings) for part in first)
+        first, votes = list(itertools.islice(parts.values(), _VOTERS)), []
+        for part in first if len(parts) > 1 else ():
+            with contextlib.suppress(InputError):  # It becomes a skipped record.
+                votes.append(reader.kind(part, self._settings))
+        return statistics.mode(votes or [reader.kind(first[0], self._settings)])
 
     def records(self) -> Iterator[Record]:
         tables = self._contents.tables if self._training and not self._settings.labels else []
@@ -97,9 +100,19 @@ class Files(Source):
         return list(self._contents.reader.targets)
 
     def checksum(self) -> str:
+        """A folder's other files are not opened: beside each OUTCAR may lie a huge WAVECAR."""
         if self._path.is_file():
-            return checksum_of(enumerate([File(self._path), *side_tables(self._path)]))
-        return checksum_of(Folder(self._path).items())
+            return checksum_at(self._path)
+        _, parts, tables, others = self._contents
+        used = itertools.chain(parts.get("", parts).items(), enumerate(tables))
+        return checksum_of(itertools.chain(used, dict.fromkeys(others).items()))
+
+
+def checksum_at(path: Path) -> str:
+    """Of a file and the table beside it, or of all files of a folder or a pattern."""
+    if path.is_file():
+        return checksum_of(enumerate([File(path), *side_tables(path)]))
+    return checksum_of(Folder(path).items())
 
 
 def _read(reader: Any, part: Any, settings: InputConfig, forgiving: bool) -> Iterator[Record]:
@@ -112,12 +125,3 @@ def _read(reader: Any, part: Any, settings: InputConfig, forgiving: bool) -> Ite
             raise
         records, first = iter(()), Record(error=str(error).replace(str(part), "the file"))
     return itertools.chain([first] if first else [], records)
-
-
-def checksum_of(files: Iterable[tuple[object, File]]) -> str:
-    digest = hashlib.sha256()
-    for name, file in files:
-        with reading(file), file.open_raw() as stream:
-            content = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
-        digest.update(json.dumps([name, content]).encode())
-    return digest.hexdigest()

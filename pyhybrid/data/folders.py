@@ -13,9 +13,9 @@ import weakref
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
 
-from pyhybrid.data.text import File, format_suffix, reading
+from pyhybrid.data.text import File, Opened, format_suffix, reading
 from pyhybrid.errors import InputError
 
 _TARS = (".tar", ".tgz", ".tbz2", ".txz")
@@ -32,7 +32,7 @@ class Folder(Mapping[str, File]):
         self.path = path
         # For each name, what the archive needs to find it; None for a file on disk.
         self._places: dict[str, Any] = {}
-        self._open: Callable[[Any], IO[bytes]] | None = None
+        self._open: Callable[[Any], Opened] | None = None
         self.base = _archive_around(path) or (path if path.exists() else _fixed_part(path))
         self._pattern = path.relative_to(self.base).as_posix().replace("**/", "")
         with reading(self.base):
@@ -78,7 +78,7 @@ class Folder(Mapping[str, File]):
                     shutil.copyfileobj(stream, target)
             yield Path(scratch)
 
-    def _member(self, place: Any) -> IO[bytes]:
+    def _member(self, place: Any) -> Opened:
         assert self._open
         try:
             return self._open(place)
@@ -107,8 +107,8 @@ class Folder(Mapping[str, File]):
 
     def _list_tar(self) -> None:
         archive: Any = tarfile.open(self.base)  # noqa: SIM115
-        self._open = functools.partial(_tar_member, archive)
-        weakref.finalize(self._open, archive.close)
+        self._open = functools.partial(_tar_member, self.base, idle := [archive])
+        weakref.finalize(self._open, _close_all, idle)
         while member := archive.next():
             archive.members.clear()  # It would keep each member's whole header.
             if member.isfile():
@@ -166,7 +166,20 @@ def _order(name: str) -> list[Any]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))]
 
 
-def _tar_member(archive: tarfile.TarFile, place: tuple[int, int, Any]) -> Any:
+@contextlib.contextmanager
+def _tar_member(
+    path: Path, idle: list[tarfile.TarFile], place: tuple[int, int, Any]
+) -> Iterator[Any]:
+    """Each open member has a stream of its own: going back in one means decompressing anew."""
+    archive = idle.pop() if idle else tarfile.open(path)  # noqa: SIM115
     member = tarfile.TarInfo()
     member.offset_data, member.size, member.sparse = place
-    return archive.extractfile(member)
+    try:
+        yield archive.extractfile(member)
+    finally:
+        idle.append(archive)
+
+
+def _close_all(archives: list[tarfile.TarFile]) -> None:
+    for archive in archives:
+        archive.close()

@@ -32,13 +32,16 @@ def with_split(record: Record, split: str, keep_own: bool) -> Record:
 
 
 def identity(record: Record) -> bytes:
-    """The same for a row or frame that was copied from one file to another."""
+    """The same for a row or frame that was copied from one file to another.
+
+    Its name does not count, since that may be its file's.
+    """
     cells = sorted(
         (name.lower(), cell.strip())
         for name, cell in record.columns.items()
         if name.lower() not in (FILE_COLUMN, SPLIT_COLUMN) and not name.startswith(UNNAMED)
     )
-    digest = hashlib.blake2b(repr((record.name, cells)).encode(), digest_size=16)
+    digest = hashlib.blake2b(repr(cells).encode(), digest_size=16)
     digest.update(pickle.dumps((record.item, record.steps)))
     return digest.digest()
 

@@ -1,7 +1,7 @@
 """A set of graphs held as columns, and the batches drawn from it."""
 
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -31,11 +31,7 @@ class Graphs:
             name: np.ascontiguousarray(values, field(name).dtype)
             for name, values in columns.items()
         }
-        self.offsets: dict[Level, np.ndarray] = {
-            "graph": np.arange(len(self) + 1),
-            "node": np.concatenate([[0], self.node_counts.cumsum()]),
-            "edge": np.concatenate([[0], self.edge_counts.cumsum()]),
-        }
+        self.offsets = offsets_of(self.node_counts, self.edge_counts)
         for name, values in self.columns.items():
             if len(values) != (rows := self.rows(field(name).level)):
                 raise ValueError(f"{name} has {len(values)} rows, not {rows}")
@@ -101,15 +97,20 @@ class Graphs:
     def with_columns(self, columns: Mapping[str, np.ndarray]) -> "Graphs":
         return Graphs(self.node_counts, self.edge_counts, self.edges, {**self.columns, **columns})
 
-    def select(self, names: Collection[str]) -> "Graphs":
-        columns = {name: values for name, values in self.columns.items() if name in names}
-        return Graphs(self.node_counts, self.edge_counts, self.edges, columns)
-
     def _gather(self, indices: np.ndarray) -> dict[str, np.ndarray]:
         return {
             name: gather_rows(values, self.offsets[field(name).level], indices)
             for name, values in self.columns.items()
         }
+
+
+def offsets_of(node_counts: np.ndarray, edge_counts: np.ndarray) -> dict[Level, np.ndarray]:
+    """By level, each graph's first row, and then the number of rows."""
+    return {
+        "graph": np.arange(len(node_counts) + 1),
+        "node": np.concatenate([[0], node_counts.cumsum()]),
+        "edge": np.concatenate([[0], edge_counts.cumsum()]),
+    }
 
 
 def cut(

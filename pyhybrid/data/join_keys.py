@@ -1,16 +1,18 @@
 """How a row of a table of labels names a record."""
 
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from pyhybrid.data.names import matching
+from pyhybrid.data.names import entry_named
 from pyhybrid.data.readers import READERS
 from pyhybrid.data.records import FILE_COLUMN, Record
-from pyhybrid.data.text import plain_name
+from pyhybrid.data.text import File, plain_name
+from pyhybrid.errors import InputError
 
 _SUFFIXES = {suffix for reader in READERS for suffix in reader.suffixes}
+_SAMPLE = 1000  # records
 
 
 class Key(NamedTuple):
@@ -28,7 +30,7 @@ class Key(NamedTuple):
     def of_record(self, record: Record) -> str:
         if not self.own:
             return _file_name(record.name, self.depth)
-        cell = next((record.columns[name] for name in matching(self.own, record.columns)), "")
+        cell = entry_named(self.own, record.columns) or ""
         return cell.strip() if self.shared else _file_name(cell, self.depth, record.folder)
 
     def of_row(self, row: Sequence[str]) -> str:
@@ -41,7 +43,43 @@ class Key(NamedTuple):
         return not self.shared and file == self.of_record(record)
 
 
-def depth_of(cells: Collection[str]) -> int:
+def choose_key(
+    file: File, rows: list[list[str]], columns: list[int], records: Iterable[Record]
+) -> tuple[Key, bool] | None:
+    """The key that names the most of the first records that any names.
+
+    Also whether the first row names one, and so is no header.
+    """
+    header = [cell.strip() for cell in rows[0]]
+    depths = {i: _depth_of([row[i].strip() for row in rows if i < len(row)]) for i in columns}
+    keys = [Key(i, own, depths[i]) for i in columns for own in (header[i], "", FILE_COLUMN)]
+    places = {
+        key: {name: i for i, name in enumerate(map(key.of_row, rows)) if name}
+        for key in keys
+        if key.own != FILE_COLUMN
+    }
+    places |= {key: places[key._replace(own="")] for key in keys if key.own == FILE_COLUMN}
+    remaining = iter(records)
+    while keys and (sample := list(itertools.islice(remaining, _SAMPLE))):
+        found = {key: [places[key].get(key.of_record(r)) for r in sample] for key in keys}
+        hits = {key: len(set(found[key]) - {None}) for key in keys}  # different rows
+        # A column that the records have too means that, and wins a tie.
+        shared = {key.column for key in keys if key.shared and hits[key]}
+        rivals = [key for key in keys if key.shared or key.column not in shared]
+        ranks = {key: (hits[key], key.shared) for key in rivals}
+        if not hits[best := max(rivals, key=ranks.__getitem__)]:
+            continue
+        for key in rivals:
+            if ranks[key] == ranks[best] and found[key] != found[best]:
+                raise InputError(
+                    f"{file}: {header[best.column]!r} and {header[key.column]!r} both name "
+                    "records, but differently; choose one in input.join_column"
+                )
+        return best, 0 in found[best]
+    return None
+
+
+def _depth_of(cells: Collection[str]) -> int:
     """2 for train/1.cif beside test/1.cif; 1 if the files' own names tell them apart."""
     deepest = max((cell.count("/") + cell.count("\\") for cell in cells), default=0) + 1
     if deepest == 1:

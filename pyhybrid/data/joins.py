@@ -9,101 +9,62 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from pyhybrid.data.cells import is_number
-from pyhybrid.data.join_keys import Key, depth_of
+from pyhybrid.data.join_keys import choose_key
+from pyhybrid.data.label_headers import find_header, looks_like_second_header
 from pyhybrid.data.names import matching
-from pyhybrid.data.records import FILE_COLUMN, UNNAMED, Record
-from pyhybrid.data.rows import DELIMITERS, Reading, by_name, column_names, read_rows
+from pyhybrid.data.records import UNNAMED, Record
+from pyhybrid.data.rows import by_name, column_names, read_rows
 from pyhybrid.data.text import File
 from pyhybrid.errors import InputError, some, unknown_choice
 
 _NAMING = re.compile(r"(.*(id|name|code|smiles|key|file|title|path)|cif|mof)", re.IGNORECASE)
-_SAMPLE = 1000  # records
+_MOST_TABLES = 20  # Each that names no record costs a pass through all of them.
 _NOT_JOINED = "Not joined: "
 
 
 class LabelTable:
-    """Held in memory. `key` is None if it names none of the records."""
+    """Held in memory. Raises InputError if it names none of the records."""
 
     def __init__(
         self, file: File, column: str | None, records: Callable[[], Iterable[Record]]
     ) -> None:
         self.file = file
         self.notes: list[str] = []
-        self._header, *self._rows = read_rows(file, functools.partial(_find_header, file))
-        names = [cell.strip() for cell in self._header]
-        if column and not matching(column, names):
-            raise InputError(f"{file}: {unknown_choice('join column', column, names)}")
-        wanted = [i for i, name in enumerate(names) if _NAMING.fullmatch(name)]
-        if column:
-            wanted = list(map(names.index, matching(column, names)))
-        elif 0 not in wanted and not self._counts_rows():
-            wanted.append(0)
-        self.key = self._choose_key(wanted, records())
+        rows = list(read_rows(file, functools.partial(find_header, file)))
+        if not (chosen := choose_key(file, rows, _key_columns(file, rows, column), records())):
+            names = some([record.name for record in itertools.islice(records(), 4) if record.name])
+            raise InputError(
+                f"{file} names none of the records ({names or 'they have no names'}), and rows are "
+                "never joined by order; set input.join_column to its column of names"
+            )
+        self._key, headless = chosen
+        key, header = self._key, rows[0]
+        if headless or (all(map(is_number, header[1:])) and not _NAMING.fullmatch(header[0])):
+            # Such as CGCNN's id_prop.csv.
+            header = ["y"] if len(header) == 2 else [f"y_{i}" for i in range(len(header) - 1)]
+            header.insert(key.column, key.own or "name")
+        else:
+            del rows[0]
+        if looks_like_second_header(header, rows, key.column):
+            name = key.of_row(rows[0])
+            if not (name and name in map(key.of_record, records())):
+                raise InputError(
+                    f"{file} has two header rows ({some(header)} above {some(rows[0])}); keep one"
+                )
+        self._header, self._rows = header, rows
 
     def has(self, column: str) -> bool:
         return bool(matching(column, self._header))
-
-    def _counts_rows(self) -> bool:
-        """Whether the first column is a row number, as pandas and R add one."""
-        cells = [row[0].strip() for row in self._rows]
-        counts = (list(map(str, range(start, start + len(cells)))) for start in (0, 1))
-        return cells in counts and not is_number(self._header[0])
-
-    def _choose_key(self, columns: list[int], records: Iterable[Record]) -> Key | None:
-        """The one that names the most of the first records that any key names."""
-        rows = [self._header, *self._rows]  # The first may turn out to be no header.
-        depths = {i: depth_of([row[i].strip() for row in rows if i < len(row)]) for i in columns}
-        keys = [
-            Key(i, own, depths[i])
-            for i in columns
-            for own in (self._header[i].strip(), "", FILE_COLUMN)
-        ]
-        places = {
-            key: {name: i for i, name in enumerate(map(key.of_row, rows)) if name}
-            for key in keys
-            if key.own != FILE_COLUMN
-        }
-        places |= {key: places[key._replace(own="")] for key in keys if key.own == FILE_COLUMN}
-        remaining = iter(records)
-        while keys and (sample := list(itertools.islice(remaining, _SAMPLE))):
-            found = {key: [places[key].get(key.of_record(r)) for r in sample] for key in keys}
-            hits = {key: len(set(found[key]) - {None}) for key in keys}  # different rows
-            # A column that the records have too means that, and wins a tie.
-            shared = {key.column for key in keys if key.shared and hits[key]}
-            rivals = [key for key in keys if key.shared or key.column not in shared]
-            ranks = {key: (hits[key], key.shared) for key in rivals}
-            best = max(rivals, key=ranks.__getitem__)
-            for key in rivals if hits[best] else ():
-                if ranks[key] == ranks[best] and found[key] != found[best]:
-                    one, other = (self._header[k.column].strip() for k in (best, key))
-                    raise InputError(
-                        f"{self.file}: {one!r} and {other!r} both name records, but differently; "
-                        "choose one in input.join_column"
-                    )
-            if hits[best]:
-                if 0 in found[best] or (
-                    all(map(is_number, self._header[1:])) and not _NAMING.fullmatch(self._header[0])
-                ):
-                    self._add_header(best)
-                return best
-        return None
-
-    def _add_header(self, key: Key) -> None:
-        """For a table without one, such as CGCNN's id_prop.csv."""
-        self._rows.insert(0, self._header)
-        count = len(self._header) - 1
-        self._header = ["y"] if count == 1 else [f"y_{i}" for i in range(count)]
-        self._header.insert(key.column, key.own or "name")
 
     def join(self, records: Iterable[Record], replace: bool) -> Iterator[Record]:
         """A record with no row, or with rows that disagree, gets empty cells: missing labels.
 
         A record's own cells stay, unless the table is to `replace` them.
         """
-        assert self.key
-        key, names = self.key, column_names(self.file, self._header)
+        key, names = self._key, column_names(self.file, self._header)
         added = [n for i, n in enumerate(names) if i != key.column and not n.startswith(UNNAMED)]
-        rows, disputed = self._index(key, names)
+        rows, disputed = self._index(names, added)
+        respelt = functools.lru_cache(64)(functools.partial(_spelt_as, added))
         used: Counter[str] = Counter()
         files: dict[str, str] = {}
         lacking, examples, doubled = 0, [], set()
@@ -117,9 +78,10 @@ class LabelTable:
                 lacking += 1
                 examples += [name or f"record {number}"] * (lacking <= 4)
             cells, _ = by_name(names, [] if name in disputed else rows.get(name, []))
-            doubled |= record.columns.keys() & added
-            kept = {} if replace else record.columns
-            record.columns |= {column: kept.get(column) or cells[column] for column in added}
+            own = dict(zip(respelt(tuple(record.columns)), record.columns.values(), strict=True))
+            doubled |= own.keys() & added
+            taken = {column: cells[column] for column in added if replace or not own.get(column)}
+            record.columns, record.borrowed = own | taken, () if replace else tuple(taken)
             yield record
         self.notes = [f"Joined {self.file.path.name} by {names[key.column]!r}"]
         disputed &= used.keys()
@@ -145,49 +107,41 @@ class LabelTable:
                 "name the files with their folders"
             )
 
-    def _index(self, key: Key, names: list[str]) -> tuple[dict[str, list[str]], set[str]]:
-        """The rows by name, and the names whose rows differ."""
+    def _index(self, names: list[str], added: list[str]) -> tuple[dict[str, list[str]], set[str]]:
+        """The rows by name, and the names whose rows differ in a column that is added."""
         rows: dict[str, list[str]] = {}
         disputed = set()
         for row in self._rows:
-            name = key.of_row(row)
+            name = self._key.of_row(row)
             if len(row) > len(names) and (fault := by_name(names, row)[1]):
                 raise InputError(f"{self.file}, the row of {name!r}: {fault}")
-            if name and rows.setdefault(name, row) != row:
-                disputed.add(name)
+            if name and (first := rows.setdefault(name, row)) != row:
+                (one, _), (other, _) = by_name(names, first), by_name(names, row)
+                if any(one[column].strip() != other[column].strip() for column in added):
+                    disputed.add(name)
         return rows, disputed
 
 
-def _find_header(file: File, readings: list[Reading]) -> Reading:
-    """The first line with most of its cells filled, by the delimiter that cuts the most lines.
-
-    A comma comes last, since it may be a decimal one.
-    """
-
-    def header(delimiter: str) -> tuple[int, bool, Reading] | None:
-        lines = [line for line in readings if line.delimiter == delimiter and len(line.cells) > 1]
-        # The first cell always counts, since pandas leaves it empty above an index.
-        filled = [1 + sum(bool(cell.strip()) for cell in line.cells[1:]) for line in lines]
-        usual = max(2, sorted(filled)[len(filled) // 2] - 1) if lines else 0
-        first = next((line for line, n in zip(lines, filled, strict=True) if n >= usual), None)
-        return (len(lines), delimiter != ",", first) if first else None
-
-    if not (headers := list(filter(None, map(header, DELIMITERS)))):
-        raise InputError(f"{file} is not a table with a column of names and one of labels")
-    return max(headers)[2]
+def _key_columns(file: File, rows: list[list[str]], given: str | None) -> list[int]:
+    """Those that may hold the names of the records."""
+    names = [cell.strip() for cell in rows[0]]
+    if given:
+        if not (found := matching(given, names)):
+            raise InputError(f"{file}: {unknown_choice('join column', given, names)}")
+        return list(map(names.index, found))
+    columns = [i for i, name in enumerate(names) if _NAMING.fullmatch(name)]
+    # pandas and R add a first column that numbers the rows.
+    cells = [row[0].strip() for row in rows[1:]]
+    counts = (list(map(str, range(start, start + len(cells)))) for start in (0, 1))
+    return (
+        columns if 0 in columns or (cells in counts and not is_number(names[0])) else [*columns, 0]
+    )
 
 
-def given_table(
-    file: File, column: str | None, records: Callable[[], Iterable[Record]]
-) -> LabelTable:
-    table = LabelTable(file, column, records)
-    if table.key is None:
-        names = some([record.name for record in itertools.islice(records(), 4) if record.name])
-        raise InputError(
-            f"{file} names none of the records ({names or 'they have no names'}), and rows are "
-            "never joined by order; set input.join_column to its column of names"
-        )
-    return table
+def _spelt_as(added: list[str], own: tuple[str, ...]) -> list[str]:
+    """A record's `energy` is the table's `Energy`."""
+    spelling = {found[0]: name for name in added if len(found := matching(name, own)) == 1}
+    return [name if name in added else spelling.get(name, name) for name in own]
 
 
 def found_table(
@@ -195,9 +149,13 @@ def found_table(
 ) -> tuple[LabelTable | None, list[str]]:
     """Of the tables that lie with the data, the one that names records; and notes on the others."""
     tables, notes = [], []
+    if len(files) > _MOST_TABLES:
+        files = sorted(files, key=lambda file: len(file.path.parts))
+        files, untried = files[:_MOST_TABLES], len(files) - _MOST_TABLES
+        notes.append(f"{_NOT_JOINED}{untried:,} more table(s) were not tried; name one in --labels")
     for file in files:
         try:
-            tables.append(given_table(file, column, records))
+            tables.append(LabelTable(file, column, records))
         except InputError as error:
             notes.append(_NOT_JOINED + str(error).replace(str(file), file.path.name))
     if len(tables) > 1:

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from pyhybrid.data.blocks import Block
 from pyhybrid.data.cells import ColumnParser, is_none
 from pyhybrid.data.fields import Level
-from pyhybrid.data.names import matching
+from pyhybrid.data.manifest import LabelSummary
+from pyhybrid.data.names import entry_named
 from pyhybrid.data.records import UNNAMED
 from pyhybrid.errors import InputError
 
@@ -21,15 +21,6 @@ class Label:
 
     values: np.ndarray  # [graphs or nodes, width]; NaN where there is no number.
     texts: list[str]  # Per graph, what stands in place of a number. Empty if nothing does.
-
-
-@dataclass
-class LabelSummary:
-    level: Level
-    width: int
-    numbers: int = 0  # How many cells hold a number, and how many other text.
-    texts: int = 0
-    flags: int = 0  # How many of the numbers are 0 or 1.
 
 
 @dataclass(frozen=True)
@@ -114,7 +105,7 @@ def read_named(block: Block, names: Collection[str]) -> dict[str, Label]:
     labels = {}
     records = [block.records[i] for i in block.usable] if names else []
     for name in names:
-        arrays = [_entry(name, record.arrays) for record in records]
+        arrays = [entry_named(name, record.arrays) for record in records]
         if width := next((values.shape[1] for values in arrays if values is not None), 0):
             shapes = [(size, width) for size in block.graphs.node_counts]
             parts = [
@@ -123,10 +114,6 @@ def read_named(block: Block, names: Collection[str]) -> dict[str, Label]:
             ]
             labels[name] = Label(np.concatenate(parts), [])
         else:
-            values, _ = ColumnParser().parse([_entry(name, r.columns) or "" for r in records])
+            values, _ = ColumnParser().parse([entry_named(name, r.columns) or "" for r in records])
             labels[name] = Label(values[:, None], [])
     return labels
-
-
-def _entry(name: str, entries: dict[str, Any]) -> Any:
-    return next((entries[key] for key in matching(name, entries)), None)

@@ -1,19 +1,29 @@
 """The file that makes a folder a store, and says what is in it."""
 
 import dataclasses
-import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pyhybrid.data.labels import LabelSummary
-from pyhybrid.errors import InputError
+from pyhybrid.data.checksums import checksum
+from pyhybrid.data.fields import Level
+from pyhybrid.data.text import File
+from pyhybrid.errors import InputError, one_line
 from pyhybrid.files import flush
 from pyhybrid.ranks import World
 
 MANIFEST = "pyhybrid.json"
 FORMAT_VERSION = 1
+
+
+@dataclasses.dataclass
+class LabelSummary:
+    level: Level
+    width: int
+    numbers: int = 0  # How many cells hold a number, and how many other text.
+    texts: int = 0
+    flags: int = 0  # How many of the numbers are 0 or 1.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,11 +47,6 @@ class Manifest:
 
 def is_store(path: Path) -> bool:
     return (path / MANIFEST).is_file()
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_manifest(store: Path, manifest: Manifest) -> None:
@@ -86,11 +91,11 @@ def check_shards(store: Path, shards: Iterable[Shard]) -> None:
     try:
         for shard in shards:
             for name, expected in shard.checksums.items():
-                if checksum(store / shard.path / name) != expected:
+                if checksum(File(store / shard.path / name)) != expected:
                     raise ValueError(f"{Path(shard.path, name)} has changed")
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise damaged(store, error) from None
 
 
 def damaged(store: Path, cause: Exception) -> InputError:
-    return InputError(f"{store} is damaged ({' '.join(str(cause).split())}); prepare it again")
+    return InputError(f"{store} is damaged ({one_line(cause)}); prepare it again")

@@ -10,7 +10,7 @@ from rdkit.Chem import rdCIPLabeler
 from pyhybrid.data import categories
 from pyhybrid.data.graphs import Graphs
 from pyhybrid.data.rdkit_tables import ATOM_COLUMNS, BOND_COLUMNS, tables_of
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, one_line
 
 _PARSING: Any = Chem.SmilesParserParams()
 _PARSING.parseName = False  # Else "CC O" is ethane, named O.
@@ -36,7 +36,7 @@ def describe(item: str | Chem.Mol | Molecule) -> Molecule:
                 mol = Chem.RemoveHs(mol, _FOLDING)
             return _describe(mol)
         except (Chem.MolSanitizeException, RuntimeError) as error:
-            raise InputError(f"RDKit rejects it: {' '.join(str(error).split())}") from None
+            raise InputError(f"RDKit rejects it: {one_line(error)}") from None
 
 
 def _parse(smiles: str) -> Chem.Mol:

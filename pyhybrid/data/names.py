@@ -1,6 +1,9 @@
 """Matching the names that users type to those in their files."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def matching(wanted: str, names: Collection[str]) -> list[str]:
@@ -8,6 +11,11 @@ def matching(wanted: str, names: Collection[str]) -> list[str]:
     if wanted in names:
         return [wanted]
     return [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+
+
+def entry_named(wanted: str, entries: Mapping[str, T]) -> T | None:
+    """The value of the first name that matches."""
+    return next((entries[name] for name in matching(wanted, entries)), None)
 
 
 def without_cif_prefix(name: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyhybrid.data.plain_graphs import PlainGraph
 from pyhybrid.data.records import Record, name_in
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, one_line
 
 _GEOMETRY = ("z", "pos", "cell", "pbc", "edge_index")
 _TOPOLOGY = ("z", "x", "edge_index", "edge_attr")
@@ -59,7 +59,7 @@ def take_apart(value: Any, coordinates: bool | None = None) -> Parts:
         if hasattr(value, "adj"):
             return _of_networkx(value, coordinates)
     except (ValueError, TypeError) as error:
-        raise InputError(" ".join(str(error).split())) from None
+        raise InputError(one_line(error)) from None
     properties = value.GetPropsAsDict() if hasattr(value, "GetPropsAsDict") else {}
     if hasattr(value, "HasProp") and value.HasProp("_Name"):
         properties.setdefault("name", value.GetProp("_Name"))

@@ -9,12 +9,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pyhybrid.config import InputConfig
+from pyhybrid.data.checksums import checksum
 from pyhybrid.data.draft import Draft
 from pyhybrid.data.encodings import EncodersFor
-from pyhybrid.data.manifest import check_store, checksum, is_store
+from pyhybrid.data.manifest import check_store, is_store
 from pyhybrid.data.shaping import shaping
-from pyhybrid.data.sources import Source, open_source
+from pyhybrid.data.source_base import Source
+from pyhybrid.data.sources import open_source
 from pyhybrid.data.targets import Wanted
+from pyhybrid.data.text import File
 from pyhybrid.data.writing import write_draft
 from pyhybrid.errors import InputError
 from pyhybrid.files import cache_folder
@@ -68,7 +71,7 @@ def cached_store(
 def _key(source: Source, settings: InputConfig, encoders_for: EncodersFor) -> str:
     encoders = [[encoder.key for encoder in encoders_for(periodic)] for periodic in (False, True)]
     # With this package's code in the key, a mended reader never meets its predecessor's output.
-    code = [checksum(path) for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    code = [checksum(File(path)) for path in sorted(Path(__file__).parent.rglob("*.py"))]
     parts = [source.name, source.checksum(), shaping(settings), encoders, code]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 

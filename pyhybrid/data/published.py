@@ -5,9 +5,10 @@ import functools
 import glob
 
 from pyhybrid.config import InputConfig
+from pyhybrid.data.checksums import checksum_of
 from pyhybrid.data.contents import Contents
 from pyhybrid.data.download import download
-from pyhybrid.data.file_source import Files, checksum_of
+from pyhybrid.data.file_source import Files
 from pyhybrid.data.folders import Folder, is_folder
 from pyhybrid.data.readers import FOLDER_READERS, reader_by_name
 from pyhybrid.data.records import Kind

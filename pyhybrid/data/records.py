@@ -11,7 +11,7 @@ from pyhybrid.data.names import matching
 from pyhybrid.errors import InputError
 
 UNNAMED = "Unnamed: "  # With its position, the name of a column that has none, as in pandas.
-NAME_KEYS = ("name", "id", "mol_id", "csd_code", "smiles")
+_NAME_KEYS = ("name", "id", "mol_id", "csd_code", "smiles")
 FILE_COLUMN = "file"  # In a folder, each record's file.
 
 # The items of a source: SMILES or RDKit Mols; ase.Atoms; PlainGraphs.
@@ -35,6 +35,7 @@ class Record:
     size: int = 0  # About how many atoms or nodes it has, if that can be many. It bounds a block.
     origin: str = ""  # Its file, if the source has several.
     folder: str = ""  # Where that file's name starts from.
+    borrowed: tuple[str, ...] = ()  # Columns from a table, which yield to what its steps read.
     notes: tuple[str, ...] = ()  # What the reader left out of it. The summary counts them.
 
     def set_array(self, name: str, values: np.ndarray) -> None:
@@ -55,4 +56,4 @@ def name_in(columns: dict[str, str]) -> str:
 
 @functools.lru_cache(64)
 def _name_column(names: tuple[str, ...]) -> str:
-    return next((key for wanted in NAME_KEYS for key in matching(wanted, names)), "")
+    return next((key for wanted in _NAME_KEYS for key in matching(wanted, names)), "")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pyhybrid.data.records import UNNAMED
 from pyhybrid.data.text import File
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, one_line
 
 PARQUET = (".parquet", ".pq")
 TABLES = (".csv", ".tsv", ".txt", *PARQUET)
@@ -85,7 +85,7 @@ def _parquet_rows(
             for batch in table.iter_batches(4096, columns=names, use_threads=False):
                 yield from map(list, zip(*map(_cells, batch.columns), strict=True))
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"{file} is not valid Parquet: {' '.join(str(error).split())}") from None
+        raise InputError(f"{file} is not valid Parquet: {one_line(error)}") from None
 
 
 def _cells(column: Any) -> list[str]:

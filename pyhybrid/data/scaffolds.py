@@ -1,6 +1,6 @@
 """Bemis-Murcko scaffolds: a molecule's rings and the chains between them."""
 
-from pyhybrid.data.names import matching
+from pyhybrid.data.names import entry_named
 from pyhybrid.data.records import Record
 from pyhybrid.data.splits import SCAFFOLD_COLUMN
 from pyhybrid.errors import InputError
@@ -12,7 +12,7 @@ def add_scaffold(record: Record) -> None:
 
     molecule = record.item
     if not isinstance(molecule, str | Chem.Mol):
-        molecule = next((record.columns[name] for name in matching("smiles", record.columns)), "")
+        molecule = entry_named("smiles", record.columns)
         if not molecule:
             raise InputError("it has no bonds and no `smiles`, which a scaffold split needs")
     with rdBase.BlockLogs():

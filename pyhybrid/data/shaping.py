@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pyhybrid.config import InputConfig
-from pyhybrid.data.file_source import Files
+from pyhybrid.data.file_source import checksum_at
 from pyhybrid.data.folders import is_folder
 from pyhybrid.errors import InputError
 
@@ -45,7 +45,7 @@ def _paths(settings: InputConfig) -> dict[str, Path]:
 def _checksums(settings: InputConfig) -> dict[str, str]:
     """Of the files that are there: a store may have moved without them."""
     return {
-        key + _CHECKSUM: Files(path, settings).checksum()
+        key + _CHECKSUM: checksum_at(path)
         for key, path in _paths(settings).items()
         if path.exists() or is_folder(path)
     }

@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from pyhybrid.data.checksums import checksum
 from pyhybrid.data.fields import Level, field
-from pyhybrid.data.graphs import Graphs
+from pyhybrid.data.graphs import Graphs, offsets_of
 from pyhybrid.data.labels import Label
-from pyhybrid.data.manifest import Manifest, checksum, damaged
+from pyhybrid.data.manifest import Manifest, damaged
+from pyhybrid.data.text import File
 
 _TOPOLOGY = ("node_counts", "edge_counts", "edges")
 
@@ -46,7 +48,7 @@ def write_shard(folder: Path, block: StoredBlock) -> dict[str, str]:
         cause = re.search(r"errno = \d+: ([\w ]+)", str(error))
         raise OSError(f"cannot write {folder}: {cause[1] if cause else 'ADIOS2 failed'}") from None
     (folder / "profiling.json").unlink(missing_ok=True)
-    return {file.name: checksum(file) for file in sorted(folder.iterdir())}
+    return {file.name: checksum(File(file)) for file in sorted(folder.iterdir())}
 
 
 def _variables(block: StoredBlock) -> dict[str, np.ndarray]:
@@ -82,11 +84,7 @@ class OpenBlock:
         self.node_counts, self.edge_counts, self.records = map(
             self._array, ("node_counts", "edge_counts", "records")
         )
-        self.offsets: dict[Level, np.ndarray] = {
-            "graph": np.arange(len(self) + 1),
-            "node": np.concatenate([[0], self.node_counts.cumsum()]),
-            "edge": np.concatenate([[0], self.edge_counts.cumsum()]),
-        }
+        self.offsets = offsets_of(self.node_counts, self.edge_counts)
 
     def __len__(self) -> int:
         return len(self.records)

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pyhybrid.config import InputConfig
+from pyhybrid.data.checksums import checksum_of
 from pyhybrid.data.fields import Layout
-from pyhybrid.data.file_source import Files, checksum_of
+from pyhybrid.data.file_source import Files
 from pyhybrid.data.given_splits import identity, split_files, with_split
-from pyhybrid.data.joins import given_table
+from pyhybrid.data.joins import LabelTable
 from pyhybrid.data.published import PublishedFiles
 from pyhybrid.data.records import Kind, Record
 from pyhybrid.data.scaffolds import add_scaffold
@@ -69,7 +70,7 @@ class Assembled(Source):
             raise InputError(f"{self} has {has}; leave input.coordinates unset")
         table = None
         if self._labels:
-            table = given_table(self._labels, self._settings.join_column, self._all_splits)
+            table = LabelTable(self._labels, self._settings.join_column, self._all_splits)
             if self._held_out and table.has(SPLIT_COLUMN):
                 raise InputError(
                     f"{self._labels} has a column of splits, so no file can be given for one"

@@ -8,6 +8,7 @@ import vesin
 
 from pyhybrid.data.graphs import Graphs, concatenate
 from pyhybrid.errors import InputError
+from pyhybrid.nn.profile import ELEMENTS
 
 _COINCIDENT = 0.01  # Å
 _FARTHEST = 1e6  # Å
@@ -38,7 +39,7 @@ def describe(atoms: ase.Atoms, cutoff: float) -> Graphs:
 def _check(atoms: ase.Atoms, cell: np.ndarray) -> None:
     if not len(atoms):
         raise InputError("it has no atoms")
-    if not ((atoms.numbers >= 1) & (atoms.numbers <= 118)).all():
+    if not ((atoms.numbers >= 1) & (atoms.numbers <= ELEMENTS)).all():
         raise InputError("it has a dummy atom, which is no element")
     if not (usable := np.abs(atoms.positions) < _FARTHEST).all():
         atom, axis = np.argwhere(~usable)[0]

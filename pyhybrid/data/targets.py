@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from pyhybrid.config import TargetConfig
-from pyhybrid.data.labels import LabelSummary
+from pyhybrid.data.manifest import LabelSummary
 from pyhybrid.data.names import matching, without_cif_prefix
 from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.errors import InputError, unknown_choice

@@ -17,11 +17,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any, TextIO
 
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, one_line
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _CHUNK = 1 << 16  # characters
 _DAMAGE = (OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+
+Opened = contextlib.AbstractContextManager[IO[bytes]]
 
 
 def plain_name(path: PurePath) -> PurePath:
@@ -48,7 +50,7 @@ def reading(where: object) -> Iterator[None]:
     except EOFError:
         raise InputError(f"{where} is cut short: its compressed data end too early") from None
     except _DAMAGE as error:
-        cause = " ".join(str(getattr(error, "strerror", None) or error).split())
+        cause = one_line(getattr(error, "strerror", None) or error)
         raise InputError(f"{where} cannot be read: {cause}") from None
 
 
@@ -57,7 +59,7 @@ class File:
     """What a reader is given. It prints as its whole path."""
 
     path: Path  # A member of an archive has the archive's path, and then its own.
-    member: Callable[[], IO[bytes]] | None = None  # Opens it, if it is in an archive.
+    member: Callable[[], Opened] | None = None  # Opens it, if it is in an archive.
 
     def __str__(self) -> str:
         return str(self.path)
@@ -70,7 +72,7 @@ class File:
     def stem(self) -> str:
         return plain_name(self.path).stem
 
-    def open_raw(self) -> IO[bytes]:
+    def open_raw(self) -> Opened:
         return self.member() if self.member else self.path.open("rb")
 
     @contextlib.contextmanager

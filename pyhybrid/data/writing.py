@@ -18,7 +18,7 @@ from pyhybrid.data.manifest import Manifest
 from pyhybrid.data.records import Record
 from pyhybrid.data.shaping import shaping
 from pyhybrid.data.shards import StoredBlock
-from pyhybrid.data.sources import Source
+from pyhybrid.data.source_base import Source
 from pyhybrid.data.targets import Wanted, choose_columns
 from pyhybrid.data.workers import map_on_cores
 from pyhybrid.errors import InputError

@@ -135,3 +135,15 @@ def test_a_copy_that_is_cut_short_is_refused(tmp_path, block_of):
     (store / "data.0").write_bytes((store / "data.0").read_bytes()[:500])
     with pytest.raises(InputError, match=r"HydraGNN's: couldn't .* file \S*data\.0"):
         block_of(store)
+
+
+@pytest.mark.parametrize(
+    ("engine", "name"), [("BP5", "mmd.0"), ("BP5", "md.idx"), ("BP4", "md.idx")]
+)
+def test_metadata_that_are_cut_short_are_refused(engine, name, tmp_path, block_of):
+    file = write_store(tmp_path / "a.bp", engine, **three_sets()) / name
+    content = file.read_bytes()
+    for size in (0, 8, 100, len(content) // 2):
+        file.write_bytes(content[:size])
+        with pytest.raises(InputError, match="cannot be read as HydraGNN's"):
+            block_of(file.parent)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data.cells import is_number
-from pyhybrid.data.names import without_cif_prefix
+from pyhybrid.data.names import matching, without_cif_prefix
 from pyhybrid.data.readers import pdb
 from pyhybrid.data.readers.elements import atomic_numbers
 from pyhybrid.data.readers.symmetry import fill_cell, operations_of
@@ -79,7 +79,9 @@ def _parse(body: str, record: Record) -> None:
     values = _values(block)
     for tag, cells in values.items():
         if len(cells) == 1 and is_number(cells[0]) and not _OF_EXPERIMENT.match(tag):
-            record.columns.setdefault(tag[1:], cells[0])
+            name, *_ = matching(tag[1:], record.columns) or [tag[1:]]
+            if name not in record.columns or name in record.borrowed:
+                record.columns[name] = cells[0]
     sites = _sites(block, values)
     names = [cif.as_string(cell) for cell in sites.get("label", sites.get("type_symbol", []))]
     _check_order(names, sites)

@@ -12,10 +12,11 @@ import numpy as np
 from pyhybrid.config import InputConfig
 from pyhybrid.data.records import Kind, Record, name_in
 from pyhybrid.data.text import File
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, one_line
 
 _FIELD = re.compile(r"^>[^<\n]*<([^\n]*?)>[^\n]*\n((?:(?!>[^<\n]*<)[ \t]*\S.*\n)*)", re.MULTILINE)
 _PER_ATOM = re.compile(r"atom\.[di]prop\.(.+)")
+_COUNTS = re.compile(r"^[ \d]{6}.*V[23]000", re.MULTILINE)
 _MOL2 = "@<TRIPOS>MOLECULE"
 _VOTERS = 25  # How many records decide whether a file holds geometry.
 
@@ -32,7 +33,8 @@ def kind(file: File, settings: InputConfig) -> Kind:
 
 
 def read(file: File, settings: InputConfig) -> Iterator[Record]:
-    for block, fields in _entries(file):
+    for block, data in _entries(file):
+        fields = {key: value.strip() for key, value in _FIELD.findall(data)}
         title = [*block.split("\n", 2), ""][block.startswith(_MOL2)].strip()
         per_atom = {
             match[1]: fields.pop(key) for key in list(fields) if (match := _PER_ATOM.fullmatch(key))
@@ -42,19 +44,22 @@ def read(file: File, settings: InputConfig) -> Iterator[Record]:
             step = functools.partial(_as_structure, block, per_atom, settings.split == "scaffold")
         columns = {"title": title, **fields} if title else fields
         size = block.count("\n") // 2
-        yield Record(None, title or name_in(columns), columns, steps=(step,), size=size)
+        record = Record(None, title or name_in(columns), columns, steps=(step,), size=size)
+        if "\nM  END" in data and _COUNTS.search(data):
+            record.error = "another molecule follows it with no line `$$$$` between them"
+        yield record
 
 
-def _entries(file: File) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each connection table with its data fields."""
+def _entries(file: File) -> Iterator[tuple[str, str]]:
+    """Each connection table with the text of its data fields."""
     if file.suffix == ".mol2":
-        yield from ((f"{text}\n", {}) for text in itertools.islice(file.sections(_MOL2), 1, None))
+        yield from ((f"{text}\n", "") for text in itertools.islice(file.sections(_MOL2), 1, None))
         return
     for section in file.sections(r"\$\$\$\$"):
         text = section.partition("\n")[2] if section.startswith("$$$$") else section
         if text.strip():
             block, end, fields = text.partition("\nM  END")
-            yield f"{block}{end}\n", {k: v.strip() for k, v in _FIELD.findall(f"{fields}\n")}
+            yield f"{block}{end}\n", f"{fields}\n"
 
 
 def _molecule(block: str, sanitize: bool) -> Any:
@@ -71,7 +76,7 @@ def _molecule(block: str, sanitize: bool) -> Any:
             if sanitize and (mol := parse(block, sanitize=False, removeHs=False)) is not None:
                 Chem.SanitizeMol(mol)  # Raises with the chemical cause, if there is one.
         except (ValueError, RuntimeError) as error:
-            raise InputError(f"RDKit rejects it: {' '.join(str(error).split())}") from None
+            raise InputError(f"RDKit rejects it: {one_line(error)}") from None
     raise InputError(_mol2_fault(block) if tripos else _molfile_fault(block))
 
 

@@ -5,6 +5,9 @@ import re
 from collections.abc import Sequence
 
 from pyhybrid.errors import InputError
+from pyhybrid.nn.profile import ELEMENTS
+
+_NUMBER = re.compile(r"[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?")  # also 6.0, and numpy's 6.000e+00
 
 
 def atomic_numbers(spellings: Sequence[str], labels: bool = False) -> list[int]:
@@ -21,8 +24,8 @@ def _atomic_number(spelling: str, label: bool) -> int:
     from ase.data import atomic_numbers
 
     known = atomic_numbers | {"D": 1}
-    if re.fullmatch(r"[0-9]{1,3}", spelling) and int(spelling) <= 118:
-        return int(spelling)
+    if _NUMBER.fullmatch(spelling) and float(spelling) in range(ELEMENTS + 1):
+        return int(float(spelling))
     letters = re.split(r"[^A-Za-z]", spelling)[0]
     if letters in known or (not label and letters.title() in known):
         return known[letters.title()]

@@ -24,7 +24,7 @@ from pyhybrid.data.readers.hydragnn_store import (
     store_in,
 )
 from pyhybrid.data.readers.parts import label_names
-from pyhybrid.data.records import NAME_KEYS, Kind, Record
+from pyhybrid.data.records import Kind, Record, name_in
 from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.errors import InputError, some
 from pyhybrid.nn.profile import ELEMENTS
@@ -61,11 +61,11 @@ def read(folder: Folder, settings: InputConfig) -> Iterator[Record]:
                 try:
                     record.item = _item(arrays, meaning)
                     _add_labels(record, arrays, meaning)
-                except (InputError, ValueError) as error:
+                except ValueError as error:
                     record.error = str(error)
                 if name in SPLIT_OF_SET:
                     record.columns[SPLIT_COLUMN] = SPLIT_OF_SET[name]
-                record.name = next(filter(None, map(record.columns.get, NAME_KEYS)), "")
+                record.name = name_in(record.columns)
                 yield record
 
 

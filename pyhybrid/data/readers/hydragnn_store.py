@@ -6,6 +6,7 @@ For each set and key, `<set>/<key>` holds all graphs, joined along the axis `var
 
 import contextlib
 import re
+import struct
 from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 from typing import Any
@@ -14,11 +15,12 @@ import numpy as np
 
 from pyhybrid.data.folders import Folder
 from pyhybrid.data.readers.parts import ending_in
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, one_line
 
 SPLIT_OF_SET = {"trainset": "train", "valset": "validation", "testset": "test"}
 CHUNK_GRAPHS = 256
 _DECORATION = re.compile(r".*> : |\x1b\[0m.*")  # around ADIOS2's messages
+_LENGTHS = struct.Struct("<QQ")  # Each entry of mmd.0 starts with those of its two parts.
 
 Arrays = dict[str, np.ndarray]
 
@@ -67,6 +69,21 @@ def store_in(folder: Folder) -> str | None:
     return place if all(name.startswith(place) for name in folder) else None
 
 
+def _check_metadata(folder: Folder) -> None:
+    """ADIOS2 reads past the end of these two files if they are cut short, and crashes."""
+    for name in ending_in(folder, "md.idx"):
+        with folder[name].open() as stream:
+            if not stream.read(1):
+                raise ValueError(f"{name} is empty")
+    for name in ending_in(folder, "mmd.0"):
+        with folder[name].open() as stream:
+            content, end = stream.read(), 0
+        while end + _LENGTHS.size <= len(content):
+            end += _LENGTHS.size + sum(_LENGTHS.unpack_from(content, end))
+        if end != len(content):
+            raise ValueError(f"{name} is cut short or damaged")
+
+
 @contextlib.contextmanager
 def open_store(folder: Folder) -> Iterator[Store]:
     import adios2
@@ -76,6 +93,7 @@ def open_store(folder: Folder) -> Iterator[Store]:
     # The default transport waits for ever at the end of a file that is cut short.
     io.add_transport("File", {"Library": "fstream"})
     try:
+        _check_metadata(folder)
         with folder.on_disk() as path, adios2.FileReader(io, f"{path}/{store_in(folder)}") as file:
             if not (store := Store(file)).sets:
                 raise ValueError("it has no set of graphs")
@@ -83,7 +101,7 @@ def open_store(folder: Folder) -> Iterator[Store]:
     except InputError:
         raise
     except (RuntimeError, ValueError, KeyError, IndexError, OSError) as error:
-        cause = _DECORATION.sub("", " ".join(str(error).split()))
+        cause = _DECORATION.sub("", one_line(error))
         raise InputError(
             f"{folder} is not a pyhybrid store (a folder with pyhybrid.json), and cannot be read "
             f"as HydraGNN's: {cause[:200]}"

@@ -62,7 +62,8 @@ def _parse(lists: dict[str, list[Any]], nodes: Any, record: Record) -> None:
     for name, values in arrays.items():
         if (per_node := name.startswith(("node_", "atom_"))) and len(values) != nodes:
             raise InputError(f"its {name} has {len(values)} rows for {nodes} nodes")
-        set_attribute(record, name, values, per_node)
+        if not name.startswith("edge_"):
+            set_attribute(record, name, values, per_node)
 
 
 def _array(name: str, values: list[Any]) -> np.ndarray:

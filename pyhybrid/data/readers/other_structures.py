@@ -10,7 +10,7 @@ from pyhybrid.config import InputConfig
 from pyhybrid.data.objects import record_of, take_apart
 from pyhybrid.data.records import Record
 from pyhybrid.data.text import File, plain_name
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, one_line
 
 # The first may unpickle, and the others connect to a server.
 _REFUSED = ("bundletrajectory", "mysql", "postgresql")
@@ -66,7 +66,7 @@ def read(format: str, file: File, settings: InputConfig) -> Iterator[Record]:
                 count += 1
                 yield record
         except Exception as error:  # ASE lets all kinds through.
-            cause = " ".join(str(error).split())[:200] or type(error).__name__
+            cause = one_line(error)[:200] or type(error).__name__
             where = f", after {count} structures" * bool(count)
             raise InputError(f"{file}{where}: ASE cannot read it as {format}: {cause}") from None
     if not count:

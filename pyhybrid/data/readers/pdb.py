@@ -9,7 +9,7 @@ import numpy as np
 from pyhybrid.config import InputConfig
 from pyhybrid.data.records import Record
 from pyhybrid.data.text import File
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, one_line
 
 _ALTERNATIVES = "of atoms with alternative locations, only the first was kept"
 _NO_CRYSTAL = "the crystal's cell was left out, since the atoms fill only a part of it"
@@ -42,7 +42,7 @@ def _parse(text: str, record: Record) -> None:
     try:
         structure = gemmi.read_pdb_string(text)
     except (ValueError, RuntimeError) as error:
-        raise InputError(f"it is not valid PDB: {' '.join(str(error).split())}") from None
+        raise InputError(f"it is not valid PDB: {one_line(error)}") from None
     _fill(structure, structure[0], record)
 
 
@@ -89,7 +89,8 @@ def _fill(structure: Any, model: Any, record: Record) -> None:
     numbers = [atom.element.atomic_number for atom in atoms]
     if 0 in numbers:
         raise InputError(f"its atom {atoms[numbers.index(0)].name!r} has no known element")
-    periodic = structure.cell.is_crystal() and not _has_symmetry(structure.spacegroup_hm)
+    boxed = structure.cell.is_crystal() and structure.cell.volume > 0  # VMD writes zeros for none.
+    periodic = boxed and not _has_symmetry(structure.spacegroup_hm)
     record.item = ase.Atoms(
         numbers=numbers,
         positions=np.reshape([atom.pos.tolist() for atom in atoms], (-1, 3)),

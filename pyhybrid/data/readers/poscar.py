@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pyhybrid.config import InputConfig
 from pyhybrid.data.records import Record
 from pyhybrid.data.text import File
-from pyhybrid.errors import InputError
+from pyhybrid.errors import InputError, one_line
 
 
 def read(file: File, settings: InputConfig) -> Iterator[Record]:
@@ -32,7 +32,7 @@ def _parse(lines: list[str], record: Record) -> None:
     except KeyError as error:
         raise InputError(f"it has the unknown element {error}") from None
     except Exception as error:  # ASE lets all kinds through.
-        raise InputError(f"it is not a valid POSCAR: {' '.join(str(error).split())}") from None
+        raise InputError(f"it is not a valid POSCAR: {one_line(error)}") from None
     record.item = ase.Atoms(atoms.numbers, atoms.positions, cell=atoms.cell, pbc=True)
 
 

@@ -26,6 +26,7 @@ _ENTRY = re.compile(r"[^\s,\[\]{}]+")
 GEOMETRY_KEYS = ("lattice", "properties", "pbc")
 _PLAIN = "species:S:1:pos:R:3"
 _SPECIES = ("Z", "numbers", "species", "symbols")
+_LAMMPS = "Atoms. Timestep:"  # The comment of `dump xyz`.
 _QM9_KEYS = "mol_id A B C mu alpha homo lumo gap r2 zpve u0 u298 h298 g298 cv"
 _FLAGS = {"t": True, "true": True, "1": True, "f": False, "false": False, "0": False}
 
@@ -42,6 +43,8 @@ def read(file: File, settings: InputConfig) -> Iterator[Record]:
         record = Record(None, name, columns, steps=(step,), size=len(lines))
         if len(lines) != count:
             record.error = f"it should have {count} atoms, but has {len(lines)} lines"
+        elif comment.startswith(_LAMMPS) and lines and lines[0][0].isdigit():
+            record.error = "LAMMPS numbered its atom types; name them with `dump_modify element`"
         yield record
 
 
@@ -115,12 +118,13 @@ def _parse(body: str, geometry: dict[str, str], record: Record) -> None:
 def _species(arrays: dict[str, np.ndarray]) -> list[str]:
     """Takes them out of the arrays. As in ASE, atomic numbers count before symbols."""
     found = [arrays.pop(name)[:, 0] for name in _SPECIES if name in arrays]
-    for values in found:
-        if values.dtype.kind != "f":
-            return values.astype(str).tolist()
-        if (values == values.round()).all():
-            return [f"{number:g}" for number in values]
-    raise InputError("its Properties have no 'species' or 'Z'")
+    whole = (values for values in found if values.dtype.kind != "f" or not (values % 1).any())
+    if (values := next(whole, None)) is None:
+        raise InputError("its Properties have no 'species' or 'Z'")
+    species = values.astype(str).tolist()
+    if "CA" in species and "CB" in species:
+        raise InputError("it has a protein's atom names, where CA is no calcium; write elements")
+    return species
 
 
 def _arrays(body: str, properties: str) -> dict[str, np.ndarray]:
