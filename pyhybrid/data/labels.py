@@ -109,7 +109,7 @@ def read_named(block: Block, names: Collection[str]) -> dict[str, Label]:
         if width := next((values.shape[1] for values in arrays if values is not None), 0):
             shapes = [(size, width) for size in block.graphs.node_counts]
             parts = [
-                values if np.shape(values) == shape else np.full(shape, np.nan)
+                values if values is not None and values.shape == shape else np.full(shape, np.nan)
                 for values, shape in zip(arrays, shapes, strict=True)
             ]
             labels[name] = Label(np.concatenate(parts), [])
