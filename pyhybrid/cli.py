@@ -1,6 +1,8 @@
 """What the commands share: options, and turning a fault into one line and an exit status."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -66,6 +68,7 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
 
 
 def run_command(command: Callable[[], object], on_all_ranks: bool = False) -> int:
+    atexit.register(gc.freeze)  # Else the interpreter ends by collecting all of torch's objects.
     world = World()
     try:
         world = current_world()

@@ -1,20 +1,21 @@
 """One target's panel in a plot. Every row has a label."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyhybrid.nn import Target
-
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Classes = Sequence[int | str]
 
 _MOST_POINTS = 20_000
 _MOST_NAMED_CLASSES = 15
 _UNIT = (-0.02, 1.02)
 
 
-def draw_parity(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.ndarray) -> None:
+def draw_parity(axes: "Axes", classes: Classes, labels: np.ndarray, predicted: np.ndarray) -> None:
     step = labels.size // _MOST_POINTS + 1
     axes.plot(labels[::step].ravel(), predicted[::step].ravel(), ".", markersize=4, alpha=0.5)
     limits = (*axes.get_xlim(), *axes.get_ylim())
@@ -24,7 +25,7 @@ def draw_parity(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.
     axes.set(xlabel="label", ylabel="prediction", xlim=span, ylim=span, aspect="equal")
 
 
-def draw_roc(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.ndarray) -> None:
+def draw_roc(axes: "Axes", classes: Classes, labels: np.ndarray, predicted: np.ndarray) -> None:
     from sklearn.metrics import roc_auc_score, roc_curve
 
     axes.set(xlabel="false positive rate", ylabel="true positive rate")
@@ -36,7 +37,7 @@ def draw_roc(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.nda
 
 
 def draw_precision_recall(
-    axes: "Axes", target: Target, labels: np.ndarray, predicted: np.ndarray
+    axes: "Axes", classes: Classes, labels: np.ndarray, predicted: np.ndarray
 ) -> None:
     from sklearn.metrics import average_precision_score, precision_recall_curve
 
@@ -57,18 +58,20 @@ def _frame_curve(axes: "Axes", labels: np.ndarray) -> bool:
     return both
 
 
-def draw_confusion(axes: "Axes", target: Target, labels: np.ndarray, predicted: np.ndarray) -> None:
+def draw_confusion(
+    axes: "Axes", classes: Classes, labels: np.ndarray, predicted: np.ndarray
+) -> None:
     """Cells show counts, and are shaded by their share of the row, so rare classes show too."""
-    counts = np.zeros((target.width, target.width), int)
+    counts = np.zeros((len(classes), len(classes)), int)
     np.add.at(counts, (labels[:, 0].astype(int), predicted.argmax(1)), 1)
     shares = counts / counts.sum(1, keepdims=True).clip(1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.set(xlabel="prediction", ylabel="label")
-    if target.width <= _MOST_NAMED_CLASSES:
-        names = [str(name)[:20] for name in target.classes]
+    if len(classes) <= _MOST_NAMED_CLASSES:
+        names = [str(name)[:20] for name in classes]
         slant = 45 if max(map(len, names)) > 3 else 0
-        axes.set_xticks(range(target.width), names, rotation=slant, parse_math=False)
-        axes.set_yticks(range(target.width), names, parse_math=False)
+        axes.set_xticks(range(len(classes)), names, rotation=slant, parse_math=False)
+        axes.set_yticks(range(len(classes)), names, parse_math=False)
         for (row, column), count in np.ndenumerate(counts):
             colour = "white" if shares[row, column] > 0.5 else "black"
             axes.text(column, row, str(count), ha="center", va="center", color=colour)

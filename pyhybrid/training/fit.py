@@ -5,9 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pyhybrid.assistant import assistant, hand_over
 from pyhybrid.config import Config
+from pyhybrid.descriptors import request_descriptors
 from pyhybrid.errors import InputError
+from pyhybrid.imports import without_collection
 from pyhybrid.ranks import current_world
+from pyhybrid.reports.plots import warm_up_plots
 from pyhybrid.sample import SAMPLE_DATA, SAMPLE_SETTINGS
 from pyhybrid.settings import build_config, flatten, read_settings
 from pyhybrid.training.folder import CONFIG, check_folder
@@ -34,10 +38,14 @@ def fit(
         if settled.training.freeze and not settled.start_from:
             raise InputError("--freeze needs --from, the run whose trunk is to be kept")
         check_installed(settled.training)
-        from pyhybrid.training.ensemble import train_committee
-        from pyhybrid.training.run import train
-
-        return (train if settled.ensemble == 1 else train_committee)(settled, resume, items)
+        with assistant(world):
+            if settled.model.scheme in (2, 4) and not resume:
+                request_descriptors()
+            hand_over(warm_up_plots)
+            with without_collection():
+                from pyhybrid.training.ensemble import train_committee
+                from pyhybrid.training.run import train
+            return (train if settled.ensemble == 1 else train_committee)(settled, resume, items)
 
 
 def take_items(settings: dict[str, Any]) -> Any:

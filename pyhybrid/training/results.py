@@ -3,13 +3,14 @@
 import functools
 import itertools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from pyhybrid.assistant import hand_over
 from pyhybrid.data import Dataset, write_table
 from pyhybrid.deploy.domain import out_of_domain
 from pyhybrid.deploy.presentation import table_columns
@@ -17,6 +18,7 @@ from pyhybrid.files import write_atomically
 from pyhybrid.log import log
 from pyhybrid.nn import Outputs, Target
 from pyhybrid.nn.committee import LOWER, UPPER
+from pyhybrid.reports import plots
 from pyhybrid.reports.summary import log_test_figures, mean_figures
 from pyhybrid.tasks import TASKS
 from pyhybrid.training.calibration import interval_figures
@@ -57,9 +59,8 @@ def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
     predicted = {split: _predict(loop, split) for split in ("validation", "test")}
 
     def write() -> dict[str, Any]:
-        from pyhybrid.reports.plots import plot_learning_curve
-
-        plot_learning_curve(loop.folder / "learning_curve.png", loop.history, loop.best_epoch)
+        curve = loop.folder / "learning_curve.png"
+        drawn = hand_over(plots.plot_learning_curve, curve, loop.history, loop.best_epoch)
         outcomes = {split: _outcomes(loop, parts) for split, parts in predicted.items()}
         flags = [flag for part in predicted["test"] for flag in part.flags]
         facts = {
@@ -69,7 +70,7 @@ def write_results(loop: Loop, dataset: Dataset) -> dict[str, Any]:
             "best_epoch": loop.best_epoch,
             "training_seconds": sum(row["seconds"] for row in loop.history),
         }
-        return report(loop.folder, dataset, outcomes, flags, facts)
+        return report(loop.folder, dataset, outcomes, flags, facts, [drawn])
 
     metrics = trainer.world.on_first(write)
     log_results(loop.folder, metrics)
@@ -82,17 +83,21 @@ def report(
     outcomes: dict[str, list[Outcome]],
     flags: list[str],
     facts: dict[str, Any],
+    drawings: Sequence[Callable[[], None]] = (),
 ) -> dict[str, Any]:
-    """Writes and returns the metrics. `outcomes` are by split, and `flags` of the test set."""
+    """Writes and returns the metrics. `outcomes` are by split, and `flags` of the test set.
+    `drawings` are further plots that were handed over."""
+    drawings = [*drawings, *_start_plots(folder, outcomes["test"])]
     metrics = facts | {"skipped_records": len(dataset.skipped)}
     for split, of_split in outcomes.items():
         figures = metrics[split] = {o.target.name: o.figures() for o in of_split}
         averaged = {o.target.name: TASKS[o.target.kind].averaged for o in of_split}
         if mean := mean_figures(figures, averaged):
             metrics[f"{split}_mean"] = mean
-    _write_plots(folder, outcomes["test"])
     if outcomes["test"]:
         _write_predictions(folder, dataset, outcomes["test"], flags)
+    for finish in drawings:
+        finish()
     write_atomically(folder / METRICS, json.dumps(metrics, indent=2) + "\n")
     return metrics
 
@@ -133,17 +138,16 @@ def _outcomes(loop: Loop, parts: list[_Part]) -> list[Outcome]:
     ]
 
 
-def _write_plots(folder: Path, outcomes: list[Outcome]) -> None:
-    from pyhybrid.reports.plots import plot_panels
-
-    plots: dict[str, dict[str, Any]] = {}
+def _start_plots(folder: Path, outcomes: list[Outcome]) -> list[Callable[[], None]]:
+    panels: dict[Path, dict[str, Any]] = {}
     for outcome in outcomes:
         target, (labels, predicted) = outcome.target, outcome.labelled()
         for name, draw in TASKS[target.kind].plots.items():
-            panel = functools.partial(draw, target=target, labels=labels, predicted=predicted)
-            plots.setdefault(name, {})[target.name] = panel
-    for name, panels in plots.items():
-        plot_panels(folder / f"{name}.png", panels)
+            panel = functools.partial(
+                draw, classes=target.classes, labels=labels, predicted=predicted
+            )
+            panels.setdefault(folder / f"{name}.png", {})[target.name] = panel
+    return [hand_over(plots.plot_panels, path, own) for path, own in panels.items()]
 
 
 def _write_predictions(

@@ -9,8 +9,8 @@ import torch
 
 from pyhybrid.config import ModelConfig, TargetConfig
 from pyhybrid.data import Dataset, Graphs
-from pyhybrid.data.descriptors import element_descriptors
 from pyhybrid.deploy.hydrogens import StrippedHydrogens
+from pyhybrid.descriptors import element_descriptors
 from pyhybrid.errors import InputError
 from pyhybrid.nn import Profile, Target
 from pyhybrid.nn.features import CATEGORICAL

@@ -66,7 +66,7 @@ def plot_predictions(paired: Paired, position: int) -> list[str]:
         for axes, (scheme, seeds) in zip(panels, paired.items(), strict=True):
             outcome = seeds[0].outcomes[position]
             axes.set_prop_cycle(color=[COLOURS[scheme]])
-            draw(axes, outcome.target, *outcome.labelled())
+            draw(axes, outcome.target.classes, *outcome.labelled())
             axes.grid(False)
             axes.set_title(f"{scheme}: {SCHEME_NAMES[scheme]}", fontsize=10)
         spans = [axes.get_xlim() for axes in panels], [axes.get_ylim() for axes in panels]

@@ -21,8 +21,8 @@ from pyhybrid import prepare, train
 from pyhybrid.checkpoint import read_checkpoint
 from pyhybrid.config import InputConfig
 from pyhybrid.data import load_dataset
-from pyhybrid.data.descriptors import element_descriptors
 from pyhybrid.data.fingerprint import fingerprint
+from pyhybrid.descriptors import element_descriptors
 from pyhybrid.log import log
 from pyhybrid.ranks import World
 from tests.commands.streamed import shrink

@@ -38,7 +38,7 @@ class InProcess:
 @pytest.fixture
 def prepare(table, tmp_path, monkeypatch):
     """The arguments for a piece of work. Runs draw no plots, which would take most of the time."""
-    monkeypatch.setattr("pyhybrid.training.results._write_plots", lambda *_: None)
+    monkeypatch.setattr("pyhybrid.training.results._start_plots", lambda *_: [])
 
     def prepare(command, fails=lambda config: False, **settings):
         plan = make_plan(command, None, {"data": table, **SMALL, **settings}, resume=False)

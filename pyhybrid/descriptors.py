@@ -1,24 +1,32 @@
 """The paper's 15 chemical descriptors of each element, from mendeleev."""
 
 import functools
+from collections.abc import Callable
 
-import numpy as np
-
-from pyhybrid.nn.profile import ELEMENTS
+from pyhybrid.assistant import hand_over
 
 
 @functools.cache
 def element_descriptors() -> list[list[float]]:
-    """A row per atomic number, from 0, which is no element.
+    """A row per atomic number, from 0, which is no element."""
+    return request_descriptors()()
 
-    Density and atomic volume are logarithms, as those of gases lie three orders of magnitude from
-    the rest. A missing value is the mean of the element's group, or else of all elements.
-    """
+
+@functools.cache
+def request_descriptors() -> Callable[[], list[list[float]]]:
+    """mendeleev takes as long to import as torch does, so it pays to ask early."""
+    return hand_over(_query)
+
+
+def _query() -> list[list[float]]:
+    """Density and atomic volume are logarithms, as those of gases lie three orders of magnitude
+    from the rest. A missing value is the mean of the element's group, or else of all elements."""
+    import numpy as np
     import pandas as pd
     from mendeleev.econf import ElectronicConfiguration
     from mendeleev.fetch import fetch_table
 
-    elements = fetch_table("elements").set_index("atomic_number").sort_index().loc[:ELEMENTS]
+    elements = fetch_table("elements").set_index("atomic_number").sort_index().loc[:118]
     # Of several allotropes, take the one that lasts to the highest temperature.
     phases = fetch_table("phasetransitions").groupby("atomic_number")
     ionisation = fetch_table("ionizationenergies").query("ion_charge == 0")
