@@ -4,6 +4,8 @@ import importlib
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
+from pyhybrid.imports import without_collection
+
 if TYPE_CHECKING:
     from pyhybrid import nn, ops
     from pyhybrid.deploy.calculator import Calculator
@@ -28,7 +30,8 @@ _MODULE_OF = {
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `--help` does not wait for torch."""
     if name in _MODULE_OF:
-        return getattr(importlib.import_module(_MODULE_OF[name]), name)
+        with without_collection():
+            return getattr(importlib.import_module(_MODULE_OF[name]), name)
     if name in __all__:
         return importlib.import_module(f"pyhybrid.{name}")
     raise AttributeError(f"module 'pyhybrid' has no attribute {name!r}")

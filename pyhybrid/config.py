@@ -7,6 +7,9 @@ These are plain dataclasses, so that `pyhybrid.nn` needs no validation library.
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+# The modules of `pyhybrid.nn.convs`, listed here so that a misspelt one need not wait for torch.
+CONV_NAMES = ("gat", "gine", "pna", "cgcnn", "schnet", "dimenet", "egnn", "painn")
+
 
 def setting(default: Any, description: str, **limits: float) -> Any:
     """A field; `limits` are pydantic's: ge, gt, le and lt."""

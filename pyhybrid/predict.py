@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pyhybrid.cli import Parser, reading_settings, run_command
+from pyhybrid.imports import without_collection
 
 
 def _predict(argv: Sequence[str] | None) -> None:
@@ -18,8 +19,9 @@ def _predict(argv: Sequence[str] | None) -> None:
     parser.add_reading_options()
     options = parser.parse(argv)
 
-    from pyhybrid.deploy.files import predict_file
-    from pyhybrid.deploy.predictor import load
+    with without_collection():
+        from pyhybrid.deploy.files import predict_file
+        from pyhybrid.deploy.predictor import load
 
     predict_file(
         load(options.run), options.data, options.out, reading_settings(options), options.embeddings

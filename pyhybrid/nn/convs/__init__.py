@@ -1,24 +1,13 @@
-"""The convolutions, by name."""
+"""The convolutions, by name. That called `pna` is the class `Pna` in `pna.py`."""
 
+import importlib
+
+from pyhybrid.config import CONV_NAMES
 from pyhybrid.nn.convs.base import Conv, Site
-from pyhybrid.nn.convs.cgcnn import Cgcnn
-from pyhybrid.nn.convs.dimenet import Dimenet
-from pyhybrid.nn.convs.egnn import Egnn
-from pyhybrid.nn.convs.gat import Gat
-from pyhybrid.nn.convs.gine import Gine
-from pyhybrid.nn.convs.painn import Painn
-from pyhybrid.nn.convs.pna import Pna
-from pyhybrid.nn.convs.schnet import Schnet
 
 __all__ = ["CONVS", "Conv", "Site"]
 
 CONVS: dict[str, type[Conv]] = {
-    "gat": Gat,
-    "gine": Gine,
-    "pna": Pna,
-    "cgcnn": Cgcnn,
-    "schnet": Schnet,
-    "dimenet": Dimenet,
-    "egnn": Egnn,
-    "painn": Painn,
+    name: getattr(importlib.import_module(f"{__name__}.{name}"), name.capitalize())
+    for name in CONV_NAMES
 }
