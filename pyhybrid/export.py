@@ -28,9 +28,9 @@ def _export(argv: Sequence[str] | None) -> None:
         check_replaceable(graphs, "export", _is_graph_text)
 
     from pyhybrid.deploy.export import export_model
-    from pyhybrid.deploy.files import blocks_for
     from pyhybrid.deploy.graph_text import write_graphs
     from pyhybrid.deploy.predictor import load
+    from pyhybrid.deploy.reading import blocks_for
 
     predictor = load(options.run)
     if options.data:

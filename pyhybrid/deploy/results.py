@@ -11,7 +11,8 @@ from pyhybrid.data.records import Record
 from pyhybrid.deploy.predictor import Screened
 from pyhybrid.nn import Target
 
-Results = Iterator[tuple[Block, Screened, list[tuple[Target, dict[str, np.ndarray]]]]]
+Result = tuple[Block, Screened, list[tuple[Target, dict[str, np.ndarray]]]]
+Results = Iterator[Result]
 
 
 class Writer(NamedTuple):

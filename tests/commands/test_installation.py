@@ -22,11 +22,7 @@ def test_train_without_data_uses_the_bundled_sample(command, tmp_path, monkeypat
     assert (tmp_path / "runs" / "qm9_sample-1" / "metrics.json").is_file()
 
 
-def test_help_and_a_bad_setting_do_not_wait_for_torch():
-    script = (
-        "import sys, pyhybrid.train as t; t.main(['--epochs=0']); print('torch' in sys.modules)"
-    )
-    assert python("-c", script).stdout == "False\n"
+def test_a_command_runs_as_a_module():
     assert "--resume" in python("-m", "pyhybrid.train", "--help").stdout
 
 

@@ -5,13 +5,16 @@ import shutil
 
 import ase.io
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from numpy.testing import assert_allclose
 from rdkit import Chem
 
 import pyhybrid
+from pyhybrid.data.blocks import build_block
 from pyhybrid.errors import InputError
+from pyhybrid.ranks import current_world
 
 
 def test_each_row_gets_a_prediction_or_its_cause(command, molecule_run, tmp_path):
@@ -28,6 +31,29 @@ def test_each_row_gets_a_prediction_or_its_cause(command, molecule_run, tmp_path
     assert "not seen in training" in rows[4]["error"]
     expected = pyhybrid.load(molecule_run).predict(["CCO", "CCC"])["logp"]
     assert_allclose([float(rows[i]["pred_logp"]) for i in (0, 2)], expected, atol=1e-6)
+
+
+def test_workers_write_what_one_process_does(command, molecule_run, table, tmp_path, monkeypatch):
+    source, builders = tmp_path / "in.csv", tmp_path / "builders"
+    source.write_text(table.read_text() + "xx,1\nCCBr,2\n" * 10 + "CCO,3\n")
+
+    def noted(*arguments):
+        (builders / str(os.getpid())).touch()
+        return build_block(*arguments)
+
+    builders.mkdir()
+    monkeypatch.setattr("pyhybrid.deploy.reading.build_block", noted)
+    monkeypatch.setattr("pyhybrid.data.blocks.BLOCK_RECORDS", 8)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    tables = []
+    for cores in (1, 2):
+        monkeypatch.setattr(current_world(), "cores", cores)
+        out = tmp_path / f"{cores}.csv"
+        assert command("predict", molecule_run.path, "--data", source, "--out", out) == (0, "")
+        tables.append(pd.read_csv(out))
+        assert (len(list(builders.iterdir())) > 1) == (cores > 1)
+    assert tables[0].error.count() == 20
+    pd.testing.assert_frame_equal(*tables, atol=1e-5)
 
 
 def test_python_takes_smiles_and_molecules_with_or_without_hydrogens(molecule_run):

@@ -14,6 +14,7 @@ from pyhybrid.assistant import hand_over
 from pyhybrid.imports import without_collection
 from tests.commands.conftest import SMALL
 
+SLOW = {"matplotlib", "mendeleev", "pandas", "scipy", "sklearn", "sympy", "torch._dynamo"}
 TWO_CORES = SimpleNamespace(size=1, cores=2)
 
 
@@ -58,7 +59,7 @@ def test_a_run_leaves_slow_libraries_to_the_assistant_and_gets_the_same(fit, tab
     settings = {"data": str(table), "epochs": 2, "out": str(out), **SMALL}
     script = "import json, pyhybrid; pyhybrid.fit(**json.loads(sys.argv[1]))"
     modules = modules_after(script, json.dumps(settings))
-    assert not {"matplotlib", "mendeleev", "pandas", "scipy", "sklearn", "torch._dynamo"} & modules
+    assert not SLOW & modules
     alone = fit().path
     for name in ("test_predictions.csv", "learning_curve.png", "parity.png"):
         assert (out / name).read_bytes() == (alone / name).read_bytes()
@@ -74,3 +75,23 @@ def test_the_collector_is_left_as_it_was():
         pass
     assert not gc.isenabled()
     gc.enable()
+
+
+def test_help_and_faults_in_the_settings_import_nothing_heavy():
+    script = """
+import contextlib, importlib
+from pyhybrid.__main__ import COMMANDS
+for name in COMMANDS:
+    main = importlib.import_module(f"pyhybrid.{name}").main
+    with contextlib.suppress(SystemExit):
+        main(["--help"])
+    for fault in ("--epochs=0", "--set=trainig.loss=mse", "--conv=panin"):
+        assert main([fault]) == 1
+"""
+    assert not {*SLOW, "numpy", "rdkit", "torch"} & modules_after(script)
+
+
+def test_predict_imports_only_what_its_input_needs(molecule_run, table, tmp_path):
+    script = "from pyhybrid.predict import main; assert main(sys.argv[1:]) == 0"
+    modules = modules_after(script, molecule_run.path, "--data", table, "--out", tmp_path / "o.csv")
+    assert not {*SLOW, "adios2", "ase", "pydantic"} & modules
