@@ -41,7 +41,7 @@ class Task(abc.ABC):
     learning_rate = 2e-3  # The default is the highest among a run's targets.
     pooled = False  # Whether the loss is a mean over all labels of such targets, not over targets.
     averaged: tuple[str, ...] = ()  # The figures whose mean over targets is reported.
-    # By file name, what draws a panel as `draw(axes, classes, labels, predicted)`.
+    # By file name, the function in `reports.panels`: `draw(axes, classes, labels, predicted)`.
     plots: ClassVar[Mapping[str, Callable[..., None]]]
 
     @abc.abstractmethod

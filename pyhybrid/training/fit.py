@@ -39,7 +39,7 @@ def fit(
             raise InputError("--freeze needs --from, the run whose trunk is to be kept")
         check_installed(settled.training)
         with assistant(world):
-            if settled.model.scheme in (2, 4) and not resume:
+            if settled.model.scheme in (2, 4) and not resume:  # A wrong guess costs only time.
                 request_descriptors()
             hand_over(warm_up_plots)
             with without_collection():
