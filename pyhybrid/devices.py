@@ -18,15 +18,21 @@ def why_no_gpu() -> str:
     return ""
 
 
-def choose_device(wanted: str, world: World) -> torch.device:
-    """Ranks take their host's GPUs in turn; one process takes torch's current GPU."""
+def takes_gpu(wanted: str, world: World) -> bool:
+    """For a value of `training.device`. It puts nothing on a GPU."""
     if wanted == "cpu":
-        return torch.device("cpu")
+        return False
     if cause := next(filter(None, world.gather(why_no_gpu())), ""):
         if wanted == "gpu":
             raise InputError(f"training.device is gpu, but {cause}")
         if torch.cuda.is_available():
             log.info(f"The GPU stays idle: {cause}")
+    return not cause
+
+
+def choose_device(wanted: str, world: World) -> torch.device:
+    """Ranks take their host's GPUs in turn; one process takes torch's current GPU."""
+    if not takes_gpu(wanted, world):
         return torch.device("cpu")
     if world.size > 1:
         torch.cuda.set_device(world.local_rank % torch.cuda.device_count())

@@ -1,5 +1,6 @@
 """`tune` and `compare`: all that the `search` and `study` commands do."""
 
+import contextlib
 import math
 import os
 import time
@@ -13,7 +14,7 @@ from pyhybrid.tuning.workers import start_children
 
 if TYPE_CHECKING:
     from pyhybrid.training.run import Run
-    from pyhybrid.tuning.comparison import Study
+    from pyhybrid.tuning.findings import Study
 
 
 def tune(
@@ -41,7 +42,7 @@ def _call(
     command: str, config: str | os.PathLike[str] | None, resume: bool, settings: dict[str, Any]
 ) -> Any:
     items, world = take_items(settings), current_world()
-    with world.stop_together(), on_signal():
+    with world.stop_together(), on_signal(), contextlib.ExitStack() as held:
         plan = world.on_first(lambda: make_plan(command, config, settings, resume))
         deadline = time.monotonic() + 60 * (plan.config.training.minutes or math.inf)
         with start_children(world, plan) as children:
@@ -53,6 +54,6 @@ def _call(
 
             pool = Pool(children, open_bench(plan, items, world), deadline)
             if command == "study":
-                return conduct(run_study, plan, pool, world, items is not None)
-            winner = conduct(find_winner, plan, pool, world, items is not None)
+                return conduct(run_study, plan, pool, world, items is not None, held)
+            winner = conduct(find_winner, plan, pool, world, items is not None, held)
         return train_winner(winner, pool.bench, world, deadline)

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,30 +9,15 @@ from pyhybrid.data import write_table
 from pyhybrid.errors import InputError
 from pyhybrid.log import log
 from pyhybrid.settings import to_settings
-from pyhybrid.training.run import Run
-from pyhybrid.tuning.jobs import Assessment
+from pyhybrid.tuning.findings import Assessment, Paired, Study
 from pyhybrid.tuning.plan import SCHEMES, Plan
 from pyhybrid.tuning.pool import Pool, Task
 from pyhybrid.tuning.searches import Search, run_searches
-from pyhybrid.tuning.verdict import SCHEME_NAMES, Verdict, judge, recommend
+from pyhybrid.tuning.verdict import SCHEME_NAMES, judge, recommend
 from pyhybrid.tuning.winners import winner_config
 
 TABLE, REPORT = "study.csv", "report.html"
 _SHOWN = ("model.conv", "model.layers", "model.hidden", "model.edge_embed_dim", "model.heads")
-
-Assessments = Mapping[int, list[Assessment]]  # by scheme, then by seed
-
-
-@dataclass(frozen=True)
-class Study:
-    """A finished study."""
-
-    path: Path
-    rows: list[dict[str, Any]]  # Those of study.csv.
-    verdicts: dict[str, Verdict]  # On "encoders" and on "attention".
-    scheme: int  # The recommended one,
-    reason: str
-    run: Run  # and its seed with the lowest validation error.
 
 
 def run_study(plan: Plan, pool: Pool, folder: Path) -> Study:
@@ -99,7 +83,7 @@ def _row(scheme: int, seed: int, result: Assessment | str, keys: list[str]) -> d
     return row | result.costs
 
 
-def _paired(results: Mapping[tuple[int, int], Assessment | str]) -> Assessments:
+def _paired(results: Mapping[tuple[int, int], Assessment | str]) -> Paired:
     """Of the seeds on which all four schemes have trained."""
     failures = {seed: cause for (_, seed), cause in results.items() if isinstance(cause, str)}
     paired: dict[int, list[Assessment]] = {scheme: [] for scheme in SCHEMES}
@@ -112,7 +96,7 @@ def _paired(results: Mapping[tuple[int, int], Assessment | str]) -> Assessments:
     return paired
 
 
-def _scores(paired: Assessments, split: str) -> dict[int, list[Any]]:
+def _scores(paired: Paired, split: str) -> dict[int, list[Any]]:
     if getattr(paired[1][0], split) is None:
         raise InputError(
             f"the {split} set has no labels, or one class only; no verdict is possible"

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from pyhybrid.tasks import TASKS
-from pyhybrid.tuning.jobs import Assessment
+from pyhybrid.tuning.findings import Paired
 from pyhybrid.tuning.scores import graph_of_rows, row_errors
 from pyhybrid.tuning.trials import Trial
 from pyhybrid.tuning.verdict import SCHEME_NAMES, Verdict
@@ -23,8 +23,6 @@ _SIGN_COLOURS = {-1: "#14794f", 0: "#6b7280", 1: "#b3372b"}
 _ROW_ERRORS = {"binary": "mean error of the probability", "multiclass": "error rate"}
 _WIDTH = 10.5  # inches
 _SIZE_BINS = 8
-
-Paired = Mapping[int, Sequence[Assessment]]
 
 
 def plot_effects(verdicts: Mapping[str, Verdict], figure_name: str) -> str:

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +11,12 @@ import numpy as np
 
 from pyhybrid.checkpoint import BEST, read_checkpoint
 from pyhybrid.config import Config
-from pyhybrid.training.results import Outcome, outcomes_on
-from pyhybrid.training.run import Run, train
+from pyhybrid.training.results import outcomes_on
+from pyhybrid.training.run import train
 from pyhybrid.tuning.costs import metered, prediction_speeds, training_costs
-from pyhybrid.tuning.scores import Score, score
+from pyhybrid.tuning.findings import Assessment
+from pyhybrid.tuning.scores import score
 from pyhybrid.tuning.workbench import Workbench
-
-
-@dataclass(frozen=True)
-class Assessment:
-    """A long training, as a study needs it."""
-
-    run: Run
-    costs: dict[str, Any]
-    on_gpu: bool
-    validation: Score | None
-    test: Score | None
-    outcomes: list[Outcome]  # On the test set.
-    sizes: np.ndarray  # Of the test graphs.
 
 
 def run_trial(

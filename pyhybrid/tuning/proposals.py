@@ -23,6 +23,7 @@ class Proposer:
     random_trials: int  # The optimiser takes over after this many.
     count: Callable[[Point], int]  # A model's parameters; raises InputError if it cannot be built.
     max_parameters: int | None
+    heads: int = 1  # Where the space has none. They must divide the width.
 
     def propose(
         self, number: int, trials: Sequence[Trial], suggestions: Sequence[Point] = ()
@@ -42,10 +43,11 @@ class Proposer:
     def within_budget(self, point: Point) -> Point:
         """A model that is too large is narrowed until it fits, so that no draw is wasted."""
         widths, most = self.space.get(_WIDTH), self.max_parameters
+        heads = point.get("model.heads", self.heads)
         options = [
             point | {_WIDTH: width}
             for width in (widths.values if isinstance(widths, Choice) and most else ())
-            if width < point.get(_WIDTH, 0) and width % point.get("model.heads", 1) == 0
+            if width < point.get(_WIDTH, 0) and width % heads == 0
         ] + [point]
         least = self.count(options[0])
         if most is None:

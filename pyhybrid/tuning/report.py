@@ -3,18 +3,15 @@
 import collections
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import jinja2
 
 from pyhybrid.data import Dataset
 from pyhybrid.files import write_atomically
 from pyhybrid.tuning import figures, tables
+from pyhybrid.tuning.findings import Paired, Study
 from pyhybrid.tuning.searches import Search
 from pyhybrid.tuning.verdict import INGREDIENTS, SCHEME_NAMES
-
-if TYPE_CHECKING:
-    from pyhybrid.tuning.comparison import Study
 
 _MOST_PLOTTED = 3  # targets
 _COSTS = {
@@ -27,7 +24,7 @@ _COSTS = {
 
 
 def write_report(
-    path: Path, study: "Study", paired: figures.Paired, searches: Sequence[Search], dataset: Dataset
+    path: Path, study: Study, paired: Paired, searches: Sequence[Search], dataset: Dataset
 ) -> None:
     first, plan = paired[1][0], searches[0].plan
     assert first.test is not None

@@ -51,11 +51,11 @@ class Search:
                 resolve_for(dataset, ModelConfig(conv=conv))
         # One head divides any width; the heads that a trial gets are checked with the trial.
         config = resolve(plan.config_for(scheme, {"model.heads": 1}), dataset, folder)
-        self.defaults = to_settings(config) | {"model.heads": plan.config.model.heads}
+        model = plan.config_for(scheme, {}).model
+        self.defaults = to_settings(config) | {"model.heads": model.heads}
         random_trials = min(max(_FEWEST_RANDOM, plan.search.trials // 3), _MOST_RANDOM)
-        self.proposer = Proposer(
-            self.space, config.seed, random_trials, self._count, plan.search.max_parameters
-        )
+        budget, heads = plan.search.max_parameters, model.heads if model.attention else 1
+        self.proposer = Proposer(self.space, config.seed, random_trials, self._count, budget, heads)
 
     def next_trial(self, last: int, share: float, suggestions: Sequence[Point]) -> Task | None:
         """Numbered up to `last`, and begun within this share of the time."""
@@ -95,10 +95,8 @@ class Search:
         """Without a budget it only checks the model, since the first count takes seconds."""
         shape = {k: x for k, x in point.items() if k.startswith("model.") and k != "model.dropout"}
         if (key := frozenset(shape.items())) not in self.counts:
-            config, budget = (
-                self.plan.config_for(self.scheme, shape),
-                self.plan.search.max_parameters,
-            )
+            config = self.plan.config_for(self.scheme, shape)
+            budget = self.plan.search.max_parameters
             resolve_for(self.dataset, config.model)
             self.counts[key] = self.pool.bench.parameter_count(config) if budget else 0
         return self.counts[key]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pyhybrid.data.fingerprint import fingerprint
+from pyhybrid.devices import takes_gpu
 from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL
 from pyhybrid.log import log, silenced
@@ -17,9 +18,9 @@ from pyhybrid.training.folder import MAY_MOVE, claim, new_folder
 from pyhybrid.training.run import prepare, resolve
 from pyhybrid.tuning.plan import Plan
 from pyhybrid.tuning.pool import Pool
+from pyhybrid.tuning.relays import other_ranks, relay
 from pyhybrid.tuning.trials import TRIALS
 from pyhybrid.tuning.workbench import Workbench
-from pyhybrid.tuning.workers import other_ranks, relay
 
 T = TypeVar("T")
 
@@ -27,16 +28,25 @@ T = TypeVar("T")
 def open_bench(plan: Plan, items: Any, world: World) -> Workbench:
     """The last scheme's store has the encodings of all, so one serves every trial."""
     with silenced(not world.first):
+        takes_gpu(plan.config.training.device, world)  # else a missing GPU would fail every trial
         return Workbench(*prepare(plan.config_for(plan.schemes[-1], {}), items, world))
 
 
 def conduct(
-    work: Callable[[Plan, Pool, Path], T], plan: Plan, own: Pool, world: World, of_items: bool
+    work: Callable[[Plan, Pool, Path], T],
+    plan: Plan,
+    own: Pool,
+    world: World,
+    of_items: bool,
+    held: contextlib.ExitStack,
 ) -> T:
-    """The first rank does `work`, with the workers of all ranks. All get its result."""
+    """The first rank does `work`, with the workers of all ranks. All get its result.
+
+    Other searches are kept out of the folder until `held` closes.
+    """
 
     def lead() -> T:
-        with other_ranks(world) as ranks, contextlib.ExitStack() as held:
+        with other_ranks(world) as ranks:
             pool = Pool([*own.workers, *ranks], own.bench, own.deadline)
             opened, folder = _open(plan, pool, of_items, held)
             return work(opened, pool, folder)
@@ -52,8 +62,10 @@ def _open(plan: Plan, pool: Pool, of_items: bool, held: contextlib.ExitStack) ->
     identity = fingerprint(dataset, World())
     if plan.fingerprint not in (None, identity):
         raise InputError(f"the data have changed since {config.out} was started")
-    if plan.command == "study" and not len(dataset.splits["test"]):
-        raise InputError(f"{source} has no test set, which a study needs for its verdict")
+    if plan.command == "study":
+        test = dataset.parts(dataset.splits["test"], encoded=False)
+        if not any(graphs.label_counts().any() for graphs in test):
+            raise InputError(f"{source} has no test set with labels, which a study's verdict needs")
     sizes = ", ".join(f"{len(indices):,} {name}" for name, indices in dataset.splits.items())
     skipped = f"; skipped {len(dataset.skipped):,} records" * bool(dataset.skipped)
     log.info(

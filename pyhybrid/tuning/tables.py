@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pyhybrid.reports.summary import MOST_LISTED
-from pyhybrid.tuning.figures import Paired
+from pyhybrid.tuning.findings import Paired
 
 _FIGURES = {
     "mse": ("MSE ↓", min),

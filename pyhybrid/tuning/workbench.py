@@ -10,6 +10,7 @@ import torch
 from pyhybrid.config import Config, ModelConfig
 from pyhybrid.data import Dataset
 from pyhybrid.data.targets import Wanted
+from pyhybrid.devices import choose_device
 from pyhybrid.log import silenced
 from pyhybrid.nn import Model, Profile, graph_encoders
 from pyhybrid.ranks import World
@@ -52,8 +53,8 @@ class Workbench:
         config = resolve(config, dataset, self.store)
         parts = self._model_and_profile(config)
         torch.manual_seed(config.seed)
-        trainer = make_trainer(Model(*parts), config, World())
-        return Loop(trainer, dataset, config, Path(), "", timer)
+        model = Model(*parts).to(choose_device(config.training.device, World()))
+        return Loop(make_trainer(model, config, World()), dataset, config, Path(), "", timer)
 
     def _model_and_profile(self, config: Config) -> tuple[ModelConfig, Profile]:
         dataset = self.dataset(config)

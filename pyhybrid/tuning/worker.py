@@ -1,4 +1,4 @@
-"""The process that trains: `python -m pyhybrid.tuning.worker DESCRIPTOR SLOT THREADS`.
+"""The process that trains: `python -m pyhybrid.tuning.worker DESCRIPTOR SLOT THREADS DEVICE`.
 
 It serves one job after another, so imports and data are paid for once. It ends with its parent.
 """
@@ -13,17 +13,19 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from pyhybrid.errors import InputError
+from pyhybrid.ranks import World
 from pyhybrid.ranks.pausing import SIGNALS
 
 
-def serve(connection: Connection, slot: int, threads: int) -> None:
+def serve(connection: Connection, slot: int, threads: int, device: str) -> None:
     import torch
 
+    from pyhybrid.devices import takes_gpu
     from pyhybrid.tuning import jobs
     from pyhybrid.tuning.workbench import Workbench
 
     torch.set_num_threads(threads)
-    if torch.cuda.is_available():
+    if takes_gpu(device, World()):
         torch.cuda.set_device(slot % torch.cuda.device_count())
     bench = None
     while True:
@@ -45,14 +47,14 @@ def _end_with_parent() -> None:
 
 
 def main() -> None:
-    descriptor, slot, threads = map(int, sys.argv[1:])
+    descriptor, slot, threads = map(int, sys.argv[1:4])
     for number in (signal.SIGINT, *SIGNALS):  # else a pause would be recorded as a failed trial
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with contextlib.suppress(OSError):  # when memory runs out, Linux is to kill this process first
         Path("/proc/self/oom_score_adj").write_text("1000")
     with contextlib.suppress(EOFError, ConnectionError):
-        serve(Connection(descriptor), slot, threads)
+        serve(Connection(descriptor), slot, threads, device=sys.argv[4])
 
 
 if __name__ == "__main__":

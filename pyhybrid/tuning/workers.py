@@ -1,4 +1,4 @@
-"""Workers as the search sees them: a child process, or another rank, which has such a child.
+"""Workers as the search sees them, and the child processes that a rank starts for them.
 
 Training always happens in a child, so that a crash costs one trial and no rank.
 """
@@ -9,7 +9,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from multiprocessing import Pipe
 from pathlib import Path
@@ -21,6 +20,7 @@ from pyhybrid.tuning.plan import Plan
 
 POLL_SECONDS = 0.01  # MPI's own waiting would keep a core busy
 _FEWEST_ROUNDS = 4
+_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
 # A child is no rank, and must not take itself for one.
 _LAUNCHERS = ("OMPI_", "PMI_", "PMIX_", "MPI_LOCAL", "SLURM_")
 
@@ -44,8 +44,8 @@ class Worker(Protocol):
 
 
 class Child:
-    def __init__(self, slot: int, threads: int) -> None:
-        self.slot, self.threads = slot, threads
+    def __init__(self, slot: int, threads: int, device: str) -> None:
+        self.slot, self.threads, self.device = slot, threads, device
         self._start()
 
     def _start(self) -> None:
@@ -55,7 +55,7 @@ class Child:
         }
         self.connection, theirs = Pipe()
         self.errors = tempfile.TemporaryFile()  # noqa: SIM115
-        arguments = map(str, (theirs.fileno(), self.slot, self.threads))
+        arguments = map(str, (theirs.fileno(), self.slot, self.threads, self.device))
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "pyhybrid.tuning.worker", *arguments],
@@ -97,17 +97,6 @@ class Child:
             self.process.kill()
 
 
-class Rank:
-    def __init__(self, comm: Any, rank: int) -> None:
-        self.comm, self.rank = comm, rank
-
-    def send(self, job: Job | None) -> None:
-        self.comm.send(job, self.rank)
-
-    def poll(self) -> Any:
-        return self.comm.recv(source=self.rank) if self.comm.iprobe(self.rank) else None
-
-
 @contextlib.contextmanager
 def start_children(world: World, plan: Plan) -> Iterator[list[Child]]:
     """One for each rank, or without MPI several."""
@@ -115,49 +104,24 @@ def start_children(world: World, plan: Plan) -> Iterator[list[Child]]:
         raise InputError("trials spread over ranks under mpirun or srun, but not under torchrun")
     asked = os.environ.get("OMP_NUM_THREADS", "")
     threads = int(asked) if asked.isdigit() else 0
-    slots = [world.local_rank]
+    slots, device = [world.local_rank], plan.config.training.device
     if world.size == 1:
-        gpus = 0 if plan.config.training.device == "cpu" else _gpu_count()
+        gpus = 0 if device == "cpu" else _gpu_count()
         # With all trials running at once, none could be pruned, or chosen in the light of others.
         useful = len(plan.schemes) * max(2, plan.search.trials // _FEWEST_ROUNDS)
         available = gpus or max(1, world.cores // max(threads, 1))
         slots = list(range(plan.search.workers or min(available, useful)))
     each = threads or max(1, world.cores // len(slots))
     with contextlib.ExitStack() as stack:
-        yield [stack.enter_context(contextlib.closing(Child(slot, each))) for slot in slots]
-
-
-@contextlib.contextmanager
-def other_ranks(world: World) -> Iterator[list[Worker]]:
-    """On the first rank: the others, which `relay` until this ends."""
-    ranks = [Rank(world.comm, rank) for rank in range(1, world.size)]
-    try:
-        yield [*ranks]
-    finally:
-        for rank in ranks:
-            rank.send(None)
-
-
-def relay(world: World, child: Worker) -> None:
-    """Pass the first rank's jobs to the child, and its replies back."""
-    busy, sending = False, None
-    while True:
-        if world.comm.iprobe(0):
-            if (job := world.comm.recv(source=0)) is None:
-                return
-            child.send(job)
-            busy = True
-        elif busy and (reply := child.poll()):
-            # Without waiting, since a first rank that has failed would never receive it.
-            busy, sending = False, world.comm.isend(reply, 0)
-        else:
-            sending = None if sending is None or sending.Test() else sending
-            time.sleep(POLL_SECONDS)
+        yield [stack.enter_context(contextlib.closing(Child(s, each, device))) for s in slots]
 
 
 def _gpu_count() -> int:
-    if not any(Path(device).exists() for device in ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")):
+    """Of those that can be used."""
+    if not any(Path(driver).exists() for driver in _GPU_DRIVERS):
         return 0  # spares the import, which the children can then do at the same time
     import torch
 
-    return torch.cuda.device_count()
+    from pyhybrid.devices import why_no_gpu
+
+    return 0 if why_no_gpu() else torch.cuda.device_count()

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import psutil
 import pytest
@@ -15,7 +16,10 @@ from rdkit import Chem
 from test_mpi import mpirun
 
 import pyhybrid
-from pyhybrid.tuning.workers import Child
+from pyhybrid.errors import InputError
+from pyhybrid.ranks import World
+from pyhybrid.tuning.plan import make_plan
+from pyhybrid.tuning.workers import Child, start_children
 
 OPTIONS = ["--layers=1", "--hidden=8", "--batch-size=20", "--trial-epochs=4", "--epochs=3"]
 
@@ -87,6 +91,39 @@ def test_a_killed_search_resumes_under_mpi_with_every_finished_trial(table, tmp_
     assert all(path.read_text() == text for path, text in finished.items())
     assert [int(trial["trial"]) for trial in trials_in(tmp_path)] == list(range(1, total + 1))
     assert json.loads((tmp_path / "metrics.json").read_text())["epochs"] == 3
+
+
+@pytest.mark.parametrize(
+    ("backend", "device", "workers"), [("CUDA", "auto", 8), ("", "auto", 3), ("CUDA", "cpu", 3)]
+)
+def test_workers_count_only_the_gpus_that_they_can_use(monkeypatch, backend, device, workers):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr("pyhybrid.tuning.workers._GPU_DRIVERS", [os.devnull])
+    monkeypatch.setattr("pyhybrid.tuning.workers.Child", mock.Mock())
+    monkeypatch.setattr("pyhybrid.ops.gpu_backend", lambda: (backend, ""))
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 8)
+    plan, world = make_plan("study", None, {"training.device": device}, resume=False), World()
+    world.cores = 3
+    with start_children(world, plan) as children:
+        assert len(children) == workers
+
+
+def test_a_missing_gpu_is_an_error_before_any_trial(table, tmp_path, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    with pytest.raises(InputError, match=r"^training\.device is gpu, but"):
+        pyhybrid.tune(data=table, trials=1, workers=1, training={"device": "gpu"}, out=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_second_search_is_kept_out_while_the_winner_trains(table, tmp_path, monkeypatch):
+    def resume_meanwhile(*_):
+        monkeypatch.setattr("pyhybrid.tuning.winners.train_winner", lambda *_: None)
+        pyhybrid.tune(out=tmp_path, resume=True)
+
+    monkeypatch.setattr("pyhybrid.tuning.winners.train_winner", resume_meanwhile)
+    with pytest.raises(InputError, match="another process is training"):
+        pyhybrid.tune(data=table, trials=0, workers=1, out=tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,20 @@
 
 import csv
 import dataclasses
+import itertools
 import re
 
 import pytest
 
 import pyhybrid
+from pyhybrid.errors import InputError
 from pyhybrid.nn import Model
 from pyhybrid.ranks import World
 from pyhybrid.tuning import jobs
 from pyhybrid.tuning.comparison import run_study
 from pyhybrid.tuning.plan import make_plan
 from pyhybrid.tuning.pool import Pool
-from pyhybrid.tuning.searches import run_searches
+from pyhybrid.tuning.searches import Search, run_searches
 from pyhybrid.tuning.session import open_bench
 from pyhybrid.tuning.winners import find_winner, train_winner
 
@@ -126,6 +128,34 @@ def test_parameters_are_counted_without_building_the_model(prepare, monkeypatch)
 
     monkeypatch.setattr(Model, "parameter_count", noting_devices)
     assert (pool.bench.parameter_count(config), devices) == (count, {"meta"})
+
+
+def test_trials_train_on_the_chosen_device(prepare, monkeypatch):
+    plan, pool, _ = prepare("search")
+    monkeypatch.setattr("pyhybrid.tuning.workbench.choose_device", lambda *_: "meta")
+    monkeypatch.setattr("pyhybrid.tuning.workbench.make_trainer", lambda model, *_: model)
+    monkeypatch.setattr("pyhybrid.tuning.workbench.Loop", lambda trainer, *_: trainer)
+    assert all(weight.is_meta for weight in pool.bench.loop(plan.config_for(2, {})).parameters())
+
+
+def test_a_model_is_narrowed_to_a_width_that_its_fixed_heads_divide(prepare):
+    settings = {"scheme": 3, "heads": 5, "hidden": 40, "max_parameters": 20_000}
+    plan, pool, folder = prepare("search", space={"hidden": {"low": 8, "high": 200}}, **settings)
+    narrowed = Search(plan, 3, pool, folder).proposer.within_budget({"model.hidden": 200})
+    width = narrowed["model.hidden"]
+    counts = [pool.bench.parameter_count(plan.config_for(3, {}, hidden=width + n)) for n in (0, 5)]
+    assert counts[0] <= 20_000 < counts[1]
+
+
+def test_a_test_set_without_labels_is_refused_before_any_training(table, tmp_path):
+    splits = itertools.cycle(["train", "train", "validation", "test"])
+    rows = [
+        f"{row['smiles']},{'' if split == 'test' else row['logp']},{split}"
+        for row, split in zip(rows_of(table), splits, strict=False)
+    ]
+    (data := tmp_path / "hidden.csv").write_text("\n".join(["smiles,logp,split", *rows]))
+    with pytest.raises(InputError, match="no test set with labels"):
+        pyhybrid.compare(data=data, trials=0, seeds=1, workers=1, out=tmp_path / "study", **SMALL)
 
 
 def test_a_new_winner_does_not_overwrite_the_old_ones_run(prepare, tmp_path):
