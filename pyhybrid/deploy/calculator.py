@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
 
 import ase
 import numpy as np
@@ -12,6 +11,8 @@ from ase.calculators import calculator
 from pyhybrid.data import Batch
 from pyhybrid.data.blocks import build_block
 from pyhybrid.data.items import records_of
+from pyhybrid.data.names import matching
+from pyhybrid.data.records import Record
 from pyhybrid.deploy.evaluation import ATOM_ENERGIES, FORCES, VIRIAL, Evaluation
 from pyhybrid.deploy.predictor import load
 from pyhybrid.deploy.units import EV_PER_UNIT, ev_per_unit
@@ -50,12 +51,13 @@ class Calculator(calculator.Calculator):
         if profile.differentiated:
             self._sources |= {"energies": ATOM_ENERGIES, "forces": FORCES, "stress": VIRIAL}
         self.implemented_properties = list(self._sources)
+        self._last_inputs: dict[str, list[bytes]] = {}
 
     def check_state(self, atoms: ase.Atoms, tol: float = 1e-15) -> list[str]:
         changes = super().check_state(atoms, tol)
         if not changes and self.predictor.inputs:  # which ASE does not watch
-            before, now = (x.info | x.arrays for x in (self.atoms, atoms))
-            changes = [name for name in before | now if not _same(before.get(name), now.get(name))]
+            now = self._inputs_of(self._record_of(atoms.copy()))  # A copy has no calculator to ask.
+            changes = [name for name in now if now[name] != self._last_inputs.get(name)]
         return changes
 
     def calculate(
@@ -65,7 +67,8 @@ class Calculator(calculator.Calculator):
         system_changes: Sequence[str] = calculator.all_changes,
     ) -> None:
         super().calculate(atoms, properties, system_changes)
-        batch = self._batch_of(self.atoms)
+        record = self._record_of(self.atoms)
+        self._last_inputs, batch = self._inputs_of(record), self._batch_of(record)
         with torch.inference_mode(False), torch.no_grad():
             results = {name: values.numpy() for name, values in self._evaluate(batch).items()}
         self.results = {"targets": {n: x for n, x in results.items() if not n.startswith("@")}}
@@ -77,11 +80,22 @@ class Calculator(calculator.Calculator):
                 per_atom = name.startswith(("forces", "energies"))
                 self.results[name] = values if per_atom else values[0]
 
+    def _record_of(self, atoms: ase.Atoms) -> Record:
+        of_atoms = self.predictor.model.profile.extras.get("atom_inputs", {})
+        return records_of([atoms], of_atoms, coordinates=True)[0]
+
+    def _inputs_of(self, record: Record) -> dict[str, list[bytes]]:
+        """Those that the model reads, and not momenta, say, which change at every step."""
+        given = record.columns | record.arrays
+        return {
+            name: [np.asarray(given[key]).tobytes() for key in matching(name, given)]
+            for name in self.predictor.inputs
+        }
+
     @torch.inference_mode(False)
-    def _batch_of(self, atoms: ase.Atoms) -> Batch:
-        profile = self.predictor.model.profile
-        records = records_of([atoms], profile.extras.get("atom_inputs", {}), coordinates=True)
-        screened = self.predictor.screen(build_block(records, True, profile.cutoff or 0.0, None))
+    def _batch_of(self, record: Record) -> Batch:
+        atoms, cutoff = record.item, self.predictor.model.profile.cutoff
+        screened = self.predictor.screen(build_block([record], True, cutoff or 0.0, None))
         if screened.errors[0]:
             raise InputError(f"the model cannot take this structure: {screened.errors[0]}")
         volume = atoms.cell.volume if atoms.pbc.any() else 0
@@ -89,7 +103,3 @@ class Calculator(calculator.Calculator):
             "owned": torch.ones(len(atoms), dtype=torch.float64),
             "inverse_volume": torch.tensor([volume and 1 / volume], dtype=torch.float64),
         }
-
-
-def _same(first: Any, second: Any) -> bool:
-    return first is second or np.array_equal(first, second)

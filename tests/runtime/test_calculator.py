@@ -73,6 +73,23 @@ def test_a_stated_unit_is_converted_and_extra_inputs_are_watched(tmp_path):
         assert_allclose(atoms.get_forces(), expected, atol=1e-7)
 
 
+def test_only_a_change_of_an_input_is_a_reason_to_calculate_again(tmp_path):
+    frames = [labelled(alloy(seed)) for seed in range(10)]
+    for i, atoms in enumerate(frames):
+        atoms.info["field"] = np.array([i / 10, i % 3 / 2])
+    inputs = {"cutoff": CUTOFF, "extra": ["field_0", "field_1"]}
+    run = pyhybrid.fit(data=frames, targets=["energy"], input=inputs, out=tmp_path, **TINY)
+    atoms = frames[0].copy()
+    atoms.calc = pyhybrid.Calculator(run)
+    before = atoms.get_potential_energy()
+    atoms.info["field"][0] = 0.9  # in place
+    after = atoms.get_potential_energy()
+    assert after != before
+    assert after == pytest.approx(pyhybrid.load(run).predict(atoms)["energy"][0], abs=1e-6)
+    atoms.set_momenta(np.ones((4, 3)))
+    assert not atoms.calc.calculation_required(atoms, ["energy"])
+
+
 def test_a_model_without_an_energy_is_refused(tmp_path):
     frames = [Atoms("Cu2", [[0, 0, 0], [0, 0, 2 + i / 9]], info={"gap": i / 7}) for i in range(10)]
     with pytest.raises(InputError, match="no model of structures with forces"):
