@@ -26,7 +26,8 @@ target_link_libraries(pyhybrid_ops PRIVATE torch::cpu $<TARGET_NAME_IF_EXISTS:Op
 target_precompile_headers(pyhybrid_ops PRIVATE csrc/torch/headers.h)
 # The glue is mostly torch's templates, which are slow to optimise and gain little by it.
 target_compile_options(pyhybrid_ops PRIVATE $<$<CONFIG:Release>:-O1>)
-set_source_files_properties(csrc/torch/duals.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(csrc/torch/duals.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(pyhybrid_ops PROPERTIES INSTALL_RPATH "$ORIGIN/../torch/lib")
 
 # The kernels are compiled once per instruction set, and one is chosen at run time. Keep the
@@ -36,7 +37,8 @@ function(add_kernels isa)
   target_compile_definitions(kernels_${isa} PRIVATE PYHYBRID_ISA=${isa})
   target_compile_options(kernels_${isa} PRIVATE -fno-math-errno -ffp-contract=fast ${ARGN})
   # Interleaves the long dependency chains of unrolled exponentials.
-  target_compile_options(kernels_${isa} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+  target_compile_options(kernels_${isa} PRIVATE
+    "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fschedule-insns;-fsched-pressure>")
   target_link_libraries(pyhybrid_ops PRIVATE kernels_${isa})
 endfunction()
 add_kernels(portable)

@@ -22,7 +22,7 @@
 // For a loop whose length is a constant.
 #if defined(__CUDA_ARCH__) || defined(__HIPCC__)
 #define PYHYBRID_UNROLL _Pragma("unroll")
-#elif defined(PYHYBRID_FOR_GPU)
+#elif defined(PYHYBRID_FOR_GPU) || defined(__SANITIZE_ADDRESS__)
 #define PYHYBRID_UNROLL
 #else
 #define PYHYBRID_UNROLL _Pragma("GCC unroll 16")

@@ -60,10 +60,11 @@ size_t checked_width(const Input& input, const Arrays& given, size_t rows) {
 
 Integers checked_codes(const FieldLayout& field, const Reals& values, size_t width) {
   for (size_t i = 0; i < values.size(); ++i) {
-    const auto known = [&](const auto& codes) { return std::ranges::count(codes, values[i]) > 0; };
-    const bool valid = field.known_codes.empty() ? std::abs(values[i]) <= 128
-                                                 : known(field.known_codes.at(i % width));
-    if (!valid) fail(field.name, "[", i % width, "] = ", values[i], " was not seen in training");
+    const double code = values[i];
+    const bool valid = field.known_codes.empty()
+                           ? std::abs(code) <= 128 && code == std::trunc(code)
+                           : std::ranges::count(field.known_codes.at(i % width), code) > 0;
+    if (!valid) fail(field.name, "[", i % width, "] = ", code, " was not seen in training");
   }
   return {values.begin(), values.end()};
 }

@@ -10,7 +10,11 @@
 namespace pyhybrid {
 namespace {
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr size_t kSmallestPooled = SIZE_MAX;  // It cannot see the ends of blocks within a chunk.
+#else
 constexpr size_t kSmallestPooled = size_t{1} << 16;
+#endif
 constexpr size_t kMostIdleBytes = size_t{1} << 28;
 constexpr size_t kHugePage = size_t{1} << 21, kSmallestChunk = 2 * kHugePage;
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from simulations import CUTOFF, alloy, labelled
+from simulations import CUTOFF, SANITIZER_OPTIONS, alloy, labelled
 
 import pyhybrid
 from benchmarks.cmake import build_project
@@ -66,7 +66,7 @@ def drive(programs):
             for system in systems
         )
         command = [programs / "driver", model, *map(str, arguments)]
-        environment = {"TMPDIR": os.fspath(programs), **environment}
+        environment = {"TMPDIR": os.fspath(programs), **SANITIZER_OPTIONS, **environment}
         output = subprocess.check_output(command, input=text, text=True, env=environment)
         return [json.loads(line) for line in output.splitlines()]
 

@@ -1,5 +1,6 @@
 """Structures with the labels of ASE's effective medium theory."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from ase.calculators.singlepoint import SinglePointCalculator
 
 ROOT = Path(__file__).parents[2]
 CUTOFF = 3.5
+# All that the C++ programs get of the environment; tests/sanitize sets them.
+SANITIZER_OPTIONS = {name: x for name, x in os.environ.items() if name.endswith("SAN_OPTIONS")}
 
 
 def alloy(seed, repeats=(2, 2, 1), cubic=False):

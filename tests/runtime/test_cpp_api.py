@@ -11,7 +11,7 @@ import torch
 import vesin
 from ase import Atoms
 from numpy.testing import assert_allclose
-from simulations import CUTOFF, ROOT, alloy
+from simulations import CUTOFF, ROOT, SANITIZER_OPTIONS, alloy
 
 import pyhybrid
 from benchmarks.cmake import build_project
@@ -203,8 +203,11 @@ def test_exports_of_format_version_1_load(drive):
     )
     assert result["gap"] == pytest.approx([0.23130935659257407], abs=1e-6)
     assert stripped["error"].startswith("it seems to lack its hydrogens")
-    _, result = drive(FORMATS / "pna_export_1.pt", [bond_graph("CCCO")])
+    good = bond_graph("CCCO")
+    inexact = good | {"bond_categories": good["bond_categories"] + 0.5}
+    _, result, refused = drive(FORMATS / "pna_export_1.pt", [good, inexact])
     assert result["gap"] == pytest.approx([0.2590555768698657], abs=1e-6)
+    assert "bond_categories[0] = 1.5 was not seen" in refused["error"]
 
 
 def test_damaged_and_foreign_files_are_refused(drive, potential, exported, tmp_path):
@@ -258,7 +261,8 @@ def test_threads_agree_and_memory_stays_flat(drive, potential, exported, name, s
 
 def test_the_example_needs_no_python(potential, exported, tmp_path):
     program = build_project(ROOT / "examples" / "simulation", tmp_path) / "crystal"
-    output = subprocess.check_output([program, exported(potential("local")), "Cu"], env={})
+    command = [program, exported(potential("local")), "Cu"]
+    output = subprocess.check_output(command, env=SANITIZER_OPTIONS)
     atoms = ase.build.bulk("Cu", "diamond", a=5.44)
     atoms.positions[1, 0] += 0.1
     expected = pyhybrid.load(potential("local")).predict(atoms)
