@@ -73,6 +73,7 @@ class Painn(nn.Module):
         super().__init__()
         self.message, self.mix, self.update = map(plain, (ours.message, ours.mix, ours.update))
         self.filter = linear_from(with_bias(ours.filter, ours.sum_scale))
+        self.bounded = ours.bounded
 
     def forward(self, x: Tensor, v: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor]:
         senders, receivers = graph.edge_index
@@ -90,7 +91,10 @@ class Painn(nn.Module):
         lengths = (mixed_v.square().sum(1) + 1e-8).sqrt()
         # Not `chunk`, whose derivative TorchScript's optimiser gets wrong if a part goes unused.
         p, q, r = self.update(torch.cat([x + received, lengths], 1)).split(x.size(1), 1)
-        return received + p + q * (mixed_u * mixed_v).sum(1), v + r[:, None] * mixed_u
+        v = v + r[:, None] * mixed_u
+        if self.bounded:
+            v = v * torch.rsqrt(1 + v.square().mean((1, 2), keepdim=True))
+        return received + p + q * (mixed_u * mixed_v).sum(1), v
 
 
 def load(module: nn.Module, like: Tensor, **weights: Tensor) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyhybrid.config import ModelConfig
+from pyhybrid.config import ModelConfig, graph_kind
 from pyhybrid.data import Batch, Graphs
 from pyhybrid.data.encodings import add_encodings
 from pyhybrid.nn import Model, Profile, Target, graph_encoders, resolve_model
@@ -46,7 +46,7 @@ def synthetic_graphs(name: str, count: int, config: ModelConfig, forces: bool = 
     columns["atom_labels"] = random.normal(size=(nodes, 3 * forces))
     sizes = ([len(part[key]) for part in parts] for key in ("numbers", "edges"))
     graphs = Graphs(*sizes, edges, columns)
-    encoders = graph_encoders(config, graphs.periodic or forces)
+    encoders = graph_encoders(config, graph_kind(graphs.geometric, graphs.periodic or forces))
     return add_encodings(graphs, encoders, name, np.arange(count))
 
 

@@ -8,8 +8,7 @@ from typing import Any
 from pyhybrid.errors import InputError
 from pyhybrid.files import write_atomically
 
-FORMAT_VERSION = 1
-COMMITTEE_VERSION = 2  # only committees have it, so that older releases still read single models
+FORMAT_VERSION = 3
 BEST, LAST = "best.pt", "last.pt"
 
 
@@ -37,6 +36,6 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         version = int(contents["format_version"])
     except Exception:  # a foreign file can fail in any way
         raise InputError(f"{path} is damaged, or is not a pyhybrid checkpoint") from None
-    if version > COMMITTEE_VERSION:
+    if version > FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}; upgrade pyhybrid to read it")
     return contents

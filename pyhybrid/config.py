@@ -11,6 +11,20 @@ from typing import Any, Literal
 CONV_NAMES = ("gat", "gine", "pna", "cgcnn", "schnet", "dimenet", "egnn", "painn")
 
 
+# What the releases that lacked these settings did. The files that they wrote leave them out.
+BEFORE_THEY_WERE_SET: dict[str, dict[str, Any]] = {
+    "model": {"bounded_vectors": False, "additions": False},
+    "training": {"optimiser": "adamw"},
+}
+
+# Given edges; or a radius graph, which is `local` if it is periodic or its forces are learnt.
+GraphKind = Literal["bonds", "radius", "local"]
+
+
+def graph_kind(geometric: bool, local: bool) -> GraphKind:
+    return "local" if local else "radius" if geometric else "bonds"
+
+
 def setting(default: Any, description: str, **limits: float) -> Any:
     """A field; `limits` are pydantic's: ge, gt, le and lt."""
     finite = {"allow_inf_nan": False} if isinstance(default, float) else {}
@@ -71,22 +85,41 @@ class ModelConfig:
     scheme: Literal[1, 2, 3, 4] = setting(
         2, "1: message passing alone; 2: with encoders; 3: with attention; 4: with both."
     )
-    conv: str | None = setting(None, "By default `painn` with coordinates and `pna` without.")
+    conv: str | None = setting(
+        None, "By default `painn` with coordinates, `gine` with elements alone, and else `pna`."
+    )
     layers: int = setting(4, "Blocks in the trunk.", ge=1, le=100)
     hidden: int = setting(48, "Channels per atom.", ge=2, le=4096)
     heads: int = setting(4, "Attention heads; they must divide `hidden`.", ge=1)
     edge_embed_dim: int = setting(
-        8, "Channels of the edge embedding; 0 passes on the raw edge features alone.", ge=0, le=4096
+        16, "Channels of the edge embedding; 0 passes on the raw edge features.", ge=0, le=4096
     )
     dropout: float = setting(0.0, "On the output of each branch of a block.", ge=0, lt=1)
     encoders: tuple[str, ...] | None = setting(
-        None, "Any of `chemical`, `topological` and `laplacian`, in place of the scheme's."
+        None,
+        "Any of `chemical`, `topological`, `laplacian`, `rings` and `walks`, in place of the "
+        "scheme's.",
     )
     eigenvectors: int = setting(5, "Laplacian eigenvectors per graph.", ge=1, le=64)
     signed_eigenvectors: bool = setting(
         False, "Raw eigenvectors with random sign flips. Predictions then depend on atom order."
     )
-    radial_basis: int = setting(20, "Functions that expand a distance, in PaiNN.", ge=1, le=256)
+    radial_basis: int = setting(12, "Functions that expand a distance.", ge=1, le=256)
+    bounded_vectors: bool = setting(True, "Keep PaiNN's vectors from growing layer by layer.")
+    additions: bool | None = setting(
+        None,
+        "For graphs without coordinates: the encoders `rings` and `walks` beside a scheme's, "
+        "`pooling` and `input_dropout`. By default on, unless a scheme is named.",
+    )
+    pooling: bool | None = setting(
+        None, "Graph targets also see the mean, sum and maximum of the atoms' channels."
+    )
+    input_dropout: float | None = setting(
+        None,
+        "On the atoms' features. As an addition, 0.15 for under 8,000 training molecules.",
+        ge=0,
+        lt=1,
+    )
 
     @property
     def attention(self) -> bool:
@@ -107,13 +140,15 @@ class TrainingConfig:
     batch_edges: int | None = setting(
         None, "The same for edges, counted in both directions. A larger graph comes alone.", ge=1
     )
+    optimiser: Literal["soap", "adamw"] = setting("soap", "SOAP needs far fewer epochs.")
     learning_rate: float | None = setting(
         None,
-        "AdamW's peak rate. By default 0.002, or 0.0005 if all targets are binary.",
+        "The peak rate. By default 0.005 for SOAP, and less beyond 48 channels; for AdamW 0.002, "
+        "or 0.0005 if all targets are binary.",
         gt=0,
         allow_inf_nan=False,
     )
-    weight_decay: float = setting(0.01, "AdamW's decay.", ge=0)
+    weight_decay: float = setting(0.01, "Of the weights, times the rate.", ge=0)
     loss: Literal["mae", "mse", "huber"] = setting("mae", "For standardised numeric targets.")
     gradient_clip: float = setting(1.0, "The largest gradient norm.", gt=0)
     patience: int = setting(30, "Stop after this many epochs with no better validation loss.", ge=1)

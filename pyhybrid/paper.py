@@ -29,5 +29,7 @@ def best_model(dataset: str, scheme: int) -> dict[str, Any]:
         "model.hidden": hidden,
         "model.edge_embed_dim": edge_embed_dim,
         "model.eigenvectors": eigenvectors,
+        "model.radial_basis": 20,
+        "model.bounded_vectors": False,
         **({"model.heads": heads} if heads else {}),
     }

@@ -23,7 +23,10 @@ def _prepare(argv: Sequence[str] | None) -> None:
     parser.add_set_option()
     options = parser.parse(argv)
     given = {name: value for name in _OPTIONS if (value := getattr(options, name))}
-    config = build_config({"model.scheme": 4} | flatten(given | parse_assignments(options.set)))
+    config = build_config(
+        {"model.scheme": 4, "model.additions": True}
+        | flatten(given | parse_assignments(options.set))
+    )
 
     from pyhybrid.data import prepare_store
     from pyhybrid.data.manifest import read_manifest

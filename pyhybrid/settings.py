@@ -91,6 +91,11 @@ def build_config(settings: Mapping[str, Any]) -> Config:
 
     if published := named(str(settings.get("data"))):
         settings = {**DATASETS[published.name].settings, **settings}
+    if settings.get("model.additions") is None:  # A scheme by name is the paper's, as it is.
+        settings = {
+            **settings,
+            "model.additions": not settings.get("model.scheme") and not settings.get("paper"),
+        }
     nested: dict[str, Any] = {}
     for key, value in settings.items():
         if key in _sections():

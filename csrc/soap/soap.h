@@ -1,10 +1,12 @@
-// One step of SOAP (Vyas et al., 2024): Adam, in the eigenbases of the products G G^T and G^T G of
-// each block's gradients. It changes the weights and its state in place.
+// One step of SOAP: Adam, in the eigenbases of the products G G^T and G^T G of each block's
+// gradients. It changes the weights and its state in place.
 #pragma once
 
 #include "common/matrix.h"
 
 namespace pyhybrid {
+
+inline constexpr Index kLongestSide = 64;  // of a block
 
 // A matrix within the vectors of weights and gradients, and where its state starts.
 struct WeightBlock {
@@ -16,17 +18,22 @@ struct WeightBlock {
   }
 };
 
+// They lie on the device, so that a recorded step sees them change.
+struct SoapControls {
+  float step;  // from 1
+  float rate;
+  float excess;   // divides the gradient
+  float stopped;  // unless this is zero, nothing changes
+};
+
 template <class T>
 struct SoapArguments {
   T *weights, *state;
   const T* gradient;
   const WeightBlock* blocks;
-  Index block_count, longest_side;
-  // On the device, so that a recorded step sees them change. Steps count from 1. The gradient is
-  // divided by `excess`, and nothing happens if `stopped`.
-  const float *step, *rate, *excess, *stopped;
-  T weight_decay, beta1, beta2, beta3, damping;
-  int period;
+  Index block_count;
+  const SoapControls* controls;
+  T weight_decay;
 };
 
 template <Isa, class T>

@@ -39,11 +39,12 @@ template <Isa isa, class T>
 void Soap<isa, T>::run(const SoapArguments<T>& a) {
   const auto work_before = [&](Index block) {
     const WeightBlock& last = a.blocks[a.block_count - 1];
-    const Index state = block < a.block_count ? a.blocks[block].state : last.state + last.state_size();
-    return state * a.longest_side;
+    const Index state =
+        block < a.block_count ? a.blocks[block].state : last.state + last.state_size();
+    return state * kLongestSide;
   };
   Partition(a.block_count, work_before).run([&](Index, Index begin, Index end) {
-    const Tile<T> work(soap_work_rows(a.longest_side), a.longest_side);
+    const Tile<T> work(kSoapWorkRows, kLongestSide);
     for (Index block = begin; block < end; ++block) SoapStep<T, Thread<T>>(a, block, work).run();
   });
 }

@@ -54,11 +54,11 @@ struct BlockOfThreads {
 
 template <class T>
 void Soap<Isa::gpu, T>::run(Queue& queue, const SoapArguments<T>& a) {
-  const Index rows = soap_work_rows(a.longest_side);
-  const Matrix<T> work = queue.scratch<T>(a.block_count * rows, a.longest_side);
+  const Matrix<T> work = queue.scratch<T>(a.block_count * kSoapWorkRows, kLongestSide);
   launch(queue, {a.block_count}, [=] PYHYBRID_DEVICE() {
     const Index block = block_index();
-    SoapStep<T, BlockOfThreads<T>>(a, block, work.row_range(block * rows, rows)).run();
+    SoapStep<T, BlockOfThreads<T>>(a, block, work.row_range(block * kSoapWorkRows, kSoapWorkRows))
+        .run();
   });
 }
 

@@ -15,13 +15,13 @@ inline namespace PYHYBRID_ISA {
 
 // A team's work space has this many square matrices, and then two rows.
 inline constexpr int kSoapSquares = 4;
-constexpr Index soap_work_rows(Index side) { return kSoapSquares * side + 2; }
+inline constexpr Index kSoapWorkRows = kSoapSquares * kLongestSide + 2;
 
 template <class T, class Team>
 class SoapStep {
  public:
   PYHYBRID_SHARED SoapStep(const SoapArguments<T>& a, Index block, Matrix<T> work)
-      : a_(a), block_(a.blocks[block]), work_(work), step_(static_cast<int>(*a.step)) {
+      : a_(a), block_(a.blocks[block]), work_(work), step_(static_cast<int>(a.controls->step)) {
     T* next = a.state + block_.state;
     const auto take = [&](Index rows, Index columns) {
       next += rows * columns;
@@ -34,17 +34,23 @@ class SoapStep {
   }
 
   PYHYBRID_SHARED void run() const {
-    if (*a_.stopped != 0) return;
+    if (a_.controls->stopped != 0) return;
     if (step_ == 1) start(left_), start(right_);
     const Matrix<T> rotated = square(2, block_.rows, block_.columns);
     rotate_gradient(rotated);
     add_products(rotated);
     adam(rotated);
     apply(rotated);
-    if (step_ <= a_.period || step_ % a_.period == 0) refresh(left_, true), refresh(right_, false);
+    if (step_ <= kRefreshPeriod || step_ % kRefreshPeriod == 0)
+      refresh(left_, true), refresh(right_, false);
   }
 
  private:
+  // What each step keeps of Adam's mean and squares, and of the products.
+  static constexpr T kBeta1 = 0.95, kBeta2 = 0.99, kBeta3 = 0.99;
+  static constexpr T kDamping = 0.03, kRidge = 1e-5, kEpsilon = 1e-8, kTiny = 1e-30;
+  static constexpr int kRefreshPeriod = 20;
+
   // The basis has a vector in each row. The moments and products are kept in the bases.
   struct Side {
     Matrix<T> basis, products;
@@ -67,10 +73,10 @@ class SoapStep {
 
   // The first two belong to `product`.
   PYHYBRID_SHARED Matrix<T> square(int number, Index rows, Index columns) const {
-    return {work_[number * a_.longest_side], rows, columns, work_.stride};
+    return {work_[number * kLongestSide], rows, columns, work_.stride};
   }
   PYHYBRID_SHARED T* work_row(int number) const {
-    return work_[kSoapSquares * a_.longest_side + number];
+    return work_[kSoapSquares * kLongestSide + number];
   }
 
   // Calls put(row, column, value) for a b. It may overwrite either of them.
@@ -95,7 +101,7 @@ class SoapStep {
   PYHYBRID_SHARED void rotate_gradient(Matrix<T> rotated) const {
     const Matrix<const T> gradient{a_.gradient + block_.start, block_.rows, block_.columns,
                                    block_.stride};
-    const T scale = 1 / *a_.excess;
+    const T scale = T(1) / a_.controls->excess;
     product(left_.basis, gradient, [=](Index i, Index j, T x) { rotated[i][j] = x * scale; });
     product(rotated, turned(right_.basis), into(rotated));
   }
@@ -103,23 +109,24 @@ class SoapStep {
   PYHYBRID_SHARED static T mean_diagonal(Side side) {
     T sum = 0;
     for (Index i = 0; i < side.products.rows; ++i) sum += side.products[i][i];
-    return sum / side.products.rows + T(1e-30);
+    return sum / side.products.rows + kTiny;
   }
 
+  // Each side sees the gradient whitened by the other, so that a few strong directions there do not
+  // decide its basis.
   PYHYBRID_SHARED void add_products(Matrix<T> rotated) const {
     const Matrix<T> weighted = square(3, rotated.rows, rotated.columns);
     const Side left = left_, right = right_;
     T *const of_row = work_row(0), *const of_column = work_row(1);
-    const T damping = a_.damping, kept = a_.beta3;
     const bool first = step_ == 1;
     const auto weigh = [=](Side side, T* weights) {
       const T mean = mean_diagonal(side);
       Team::cells(1, side.products.rows, [=](Index, Index i) {
-        weights[i] = first ? 1 : (1 + damping) / (side.products[i][i] / mean + damping);
+        weights[i] = first ? 1 : (1 + kDamping) / (side.products[i][i] / mean + kDamping);
       });
     };
     const auto add_to = [=](Matrix<T> sums) {
-      return [=](Index i, Index j, T x) { sums[i][j] = kept * sums[i][j] + x; };
+      return [=](Index i, Index j, T x) { sums[i][j] = kBeta3 * sums[i][j] + x; };
     };
     weigh(left, of_row), weigh(right, of_column);
     Team::cells(rotated.rows, rotated.columns,
@@ -133,20 +140,19 @@ class SoapStep {
   // Replaces the gradient by Adam's direction.
   PYHYBRID_SHARED void adam(Matrix<T> rotated) const {
     const Matrix<T> mean = mean_, squares = squares_;
-    const T beta1 = a_.beta1, beta2 = a_.beta2;
-    const T mean_scale = 1 / (1 - std::pow(beta1, T(step_)));
-    const T squares_scale = 1 / (1 - std::pow(beta2, T(step_)));
+    const T mean_scale = 1 / (1 - std::pow(T(kBeta1), T(step_)));
+    const T squares_scale = 1 / (1 - std::pow(T(kBeta2), T(step_)));
     Team::cells(rotated.rows, rotated.columns, [=](Index i, Index j) {
       const T g = rotated[i][j];
-      const T m = mean[i][j] = beta1 * mean[i][j] + (1 - beta1) * g;
-      const T v = squares[i][j] = beta2 * squares[i][j] + (1 - beta2) * g * g;
-      rotated[i][j] = m * mean_scale / (std::sqrt(v * squares_scale) + T(1e-8));
+      const T m = mean[i][j] = kBeta1 * mean[i][j] + (1 - kBeta1) * g;
+      const T v = squares[i][j] = kBeta2 * squares[i][j] + (1 - kBeta2) * g * g;
+      rotated[i][j] = m * mean_scale / (std::sqrt(v * squares_scale) + kEpsilon);
     });
   }
 
   PYHYBRID_SHARED void apply(Matrix<T> direction) const {
     const Matrix<T> weights{a_.weights + block_.start, block_.rows, block_.columns, block_.stride};
-    const T rate = *a_.rate, kept = 1 - rate * a_.weight_decay;
+    const T rate = a_.controls->rate, kept = 1 - rate * a_.weight_decay;
     product(turned(left_.basis), direction, into(direction));
     product(direction, right_.basis,
             [=](Index i, Index j, T x) { weights[i][j] = kept * weights[i][j] - rate * x; });
@@ -178,14 +184,14 @@ class SoapStep {
     const T scale = 1 / (mean_diagonal(side) * products.rows);
     T* const places = work_row(0);
     Team::cells(1, products.rows, [=](Index, Index i) {
-      int place = 0;
+      int place = 0;  // in bounds even among NaNs
       for (Index j = 0; j < products.rows; ++j) {
         place += products[j][j] > products[i][i] || (products[j][j] == products[i][i] && j < i);
       }
       places[i] = place;
     });
     Team::cells(products.rows, products.rows, [=](Index i, Index j) {
-      sorted[static_cast<Index>(places[i])][j] = products[i][j] * scale + (i == j ? T(1e-5) : T(0));
+      sorted[static_cast<Index>(places[i])][j] = products[i][j] * scale + (i == j) * kRidge;
     });
   }
 
@@ -201,7 +207,7 @@ class SoapStep {
         Team::cells(1, vectors.columns, [=](Index, Index j) { vector[j] -= overlap[0][j]; });
       }
       Team::dot_rows(dots, vectors.row_range(row, 1), vector);
-      const T scale = 1 / std::sqrt(dots[0] + T(1e-30));
+      const T scale = 1 / std::sqrt(dots[0] + kTiny);
       Team::cells(1, vectors.columns, [=](Index, Index j) { vector[j] *= scale; });
     }
   }

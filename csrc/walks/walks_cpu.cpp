@@ -24,7 +24,8 @@ void write_walks(const Component& graph, Matrix<float> node, Matrix<float> edge)
       ++last_link;
     }
     std::fill(leaving.begin(), leaving.end(), DoubleVec{});
-    for (int lane = 0; lane < starts; ++lane) leaving[first + lane][lane] = inverse_degree[first + lane];
+    for (int lane = 0; lane < starts; ++lane)
+      leaving[first + lane][lane] = inverse_degree[first + lane];
     for (Index length = 1; length <= lengths + 1; ++length) {
       for (int i = 0; i < size; ++i) next[i] = graph.sum_around(i, leaving) * inverse_degree[i];
       leaving.swap(next);

@@ -106,6 +106,11 @@ CASES = {
         lambda x, weight, bias: F.layer_norm(x, weight.shape, weight, bias),
         lambda n, w: [real(n, w + 2) + 3, real(w + 2), real(w + 2)],
     ),
+    "bounded_sum": Case(
+        ops.bounded_sum,
+        lambda x, change: (x + change) / (1 + (x + change).square().mean(1, keepdim=True)).sqrt(),
+        lambda n, w: [2 * real(n, w), real(n, w)],
+    ),
     "degree_linear": Case(
         ops.degree_linear,
         references.degree_linear,

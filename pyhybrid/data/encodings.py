@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 import torch
 
+from pyhybrid.config import GraphKind
 from pyhybrid.data.fields import ENCODINGS
 from pyhybrid.data.graphs import Graphs
 from pyhybrid.errors import InputError
@@ -22,8 +23,7 @@ class Encoder(Protocol):
         """Values for nodes [N, a] and edges [E, b]. Raises ValueError if a graph is too large."""
 
 
-# Given whether the data are periodic or their forces are learnt, the encoders to run.
-EncodersFor = Callable[[bool], Sequence[Encoder]]
+EncodersFor = Callable[[GraphKind], Sequence[Encoder]]
 
 
 def encoding_names(encoder: Encoder) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pyhybrid.config import InputConfig
+from pyhybrid.config import InputConfig, graph_kind
 from pyhybrid.data.assembly import Assembly, read_column
 from pyhybrid.data.dataset import Dataset
 from pyhybrid.data.encodings import EncodersFor
@@ -62,7 +62,9 @@ def _settle(
         )
         for name, label in ((target.name, summaries[target.name]) for target in chosen)
     ]
+    geometric = False
     for block in open_blocks(store, manifest):
+        geometric |= block.geometric
         span = range(len(block))
         digests = [c.digest(read_column(manifest, block, c.name, span)) for c in digests]
     settled = settle_targets(chosen, digests)
@@ -70,7 +72,8 @@ def _settle(
         if TASKS[labels.config.kind].needs_cell and not manifest.periodic:
             raise InputError(f"{source}: {labels.config.name!r} needs periodic structures")
     local = manifest.periodic or any(labels.config.derivative_of for labels in settled)
-    return Assembly(manifest, settled, group_extras(inputs, summaries), encoders_for(local))
+    encoders = encoders_for(graph_kind(geometric, local))
+    return Assembly(manifest, settled, group_extras(inputs, summaries), encoders)
 
 
 def _index(store: Path, assembly: Assembly, settings: InputConfig, seed: int) -> Dataset:

@@ -7,8 +7,9 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import get_args
 
-from pyhybrid.config import InputConfig
+from pyhybrid.config import GraphKind, InputConfig
 from pyhybrid.data.checksums import checksum
 from pyhybrid.data.draft import Draft
 from pyhybrid.data.encodings import EncodersFor
@@ -69,7 +70,7 @@ def cached_store(
 
 
 def _key(source: Source, settings: InputConfig, encoders_for: EncodersFor) -> str:
-    encoders = [[encoder.key for encoder in encoders_for(periodic)] for periodic in (False, True)]
+    encoders = [[encoder.key for encoder in encoders_for(kind)] for kind in get_args(GraphKind)]
     # With this package's code in the key, a mended reader never meets its predecessor's output.
     code = [checksum(File(path)) for path in sorted(Path(__file__).parent.rglob("*.py"))]
     parts = [source.name, source.checksum(), shaping(settings), encoders, code]

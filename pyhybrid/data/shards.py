@@ -89,6 +89,10 @@ class OpenBlock:
     def __len__(self) -> int:
         return len(self.records)
 
+    @property
+    def geometric(self) -> bool:
+        return "fields/positions" in self._shapes
+
     def names(self) -> list[str]:
         return self._strings("names")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyhybrid.config import InputConfig
+from pyhybrid.config import InputConfig, graph_kind
 from pyhybrid.data.blocks import build_block, record_blocks
 from pyhybrid.data.draft import Draft, Receipt
 from pyhybrid.data.encodings import EncodersFor, add_encodings
@@ -56,9 +56,10 @@ class _Writer:
             summaries = facts.summaries
             chosen, _ = choose_columns(self.source, self.targets, self.settings.extra, summaries)
             local |= any(summaries[target.name].width > 1 for target in chosen)  # forces
+        encoders = self.encoders_for(graph_kind(self.geometric, local))
         records = job.first_record + np.array(block.usable, np.int64)
         stored = StoredBlock(
-            add_encodings(block.graphs, self.encoders_for(local), self.source, records),
+            add_encodings(block.graphs, encoders, self.source, records),
             records,
             [block.records[i].name for i in block.usable],
             labels,

@@ -36,7 +36,7 @@ def molecules_only(model: Model) -> bool:
 def reach(model: Model) -> float | None:
     """How far away, in Å, an atom can be and still change another's energy; None for no limit."""
     config, cutoff = model.config, model.profile.cutoff
-    if cutoff is None or config.attention or len(model.inputs.encoders) > 0:
+    if cutoff is None or config.attention or config.pooling or len(model.inputs.encoders) > 0:
         return None
     return cutoff * config.layers * CONVS[str(config.conv)].hops
 

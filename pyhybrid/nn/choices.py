@@ -2,13 +2,19 @@
 
 import dataclasses
 
-from pyhybrid.config import ModelConfig
+from pyhybrid.config import GraphKind, ModelConfig, graph_kind
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.nn.convs import CONVS
 from pyhybrid.nn.encoders import GRAPH_ENCODERS, GraphEncoder
 
 ENCODERS = ("chemical", *GRAPH_ENCODERS)
-_ENCODERS_BY_SCHEME = {1: (), 2: ("chemical", "topological"), 3: ("laplacian",), 4: ENCODERS}
+_ENCODERS_BY_SCHEME: dict[int, tuple[str, ...]] = {
+    1: (),
+    2: ("chemical", "topological"),
+    3: ("laplacian",),
+    4: ("chemical", "topological", "laplacian"),
+}
+_ADDED_ENCODERS = ("rings", "walks")
 
 
 def resolve_model(
@@ -18,8 +24,8 @@ def resolve_model(
     differentiated: bool = False,
     elements: bool = True,
 ) -> ModelConfig:
-    """The settings with `conv` and `encoders` chosen. Forces or stress make it `differentiated`."""
-    conv = (config.conv or ("painn" if geometric else "pna")).lower()
+    """With `conv`, `encoders` and `pooling` chosen. Forces or stress make it `differentiated`."""
+    conv = (config.conv or ("painn" if geometric else "gine" if elements else "pna")).lower()
     if conv not in CONVS:
         raise unknown_choice("convolution", conv, CONVS)
     if CONVS[conv].radial and not geometric:
@@ -36,28 +42,34 @@ def resolve_model(
         raise InputError(
             f"{config.heads} heads do not divide the hidden width {config.hidden}; {nearest} do"
         )
-    chosen = _encoders(config, periodic or differentiated)
+    if differentiated and config.pooling:
+        raise InputError("model.pooling is not smooth in the positions, as forces need")
+    chosen = _encoders(config, graph_kind(geometric, periodic or differentiated))
     encoders = tuple(name for name in chosen if elements or name != "chemical")
     raw_edges = config.scheme == 1 and not encoders
     return dataclasses.replace(
         config,
         conv=conv,
         encoders=encoders,
+        pooling=bool(config.additions and not geometric)
+        if config.pooling is None
+        else config.pooling,
         edge_embed_dim=0 if raw_edges else config.edge_embed_dim,
     )
 
 
-def graph_encoders(config: ModelConfig, local: bool = False) -> list[GraphEncoder]:
-    """`local`: the data are periodic, or their forces are learnt."""
-    names = _encoders(config, local)
+def graph_encoders(config: ModelConfig, kind: GraphKind = "bonds") -> list[GraphEncoder]:
+    names = _encoders(config, kind)
     return [build(config) for name, build in GRAPH_ENCODERS.items() if name in names]
 
 
-def _encoders(config: ModelConfig, local: bool) -> tuple[str, ...]:
+def _encoders(config: ModelConfig, kind: GraphKind) -> tuple[str, ...]:
     if config.encoders is None:
-        # Measures of a whole graph change with the choice of cell, and jump as atoms move.
         names = _ENCODERS_BY_SCHEME[config.scheme]
-        return tuple(name for name in names if not (local and name in GRAPH_ENCODERS))
+        if config.additions and kind == "bonds" and "topological" in names:
+            names += _ADDED_ENCODERS
+        # Measures of a whole graph change with the choice of cell, and jump as atoms move.
+        return tuple(name for name in names if not (kind == "local" and name in GRAPH_ENCODERS))
     for name in config.encoders:
         if name not in ENCODERS:
             raise unknown_choice("encoder", name, ENCODERS)

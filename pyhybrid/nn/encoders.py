@@ -11,10 +11,16 @@ from torch import Tensor, nn
 from pyhybrid import ops
 from pyhybrid.config import ModelConfig
 
+_WALK_LENGTHS = 12
+
 
 class GraphEncoder(nn.Module):
     key: str  # the name, and every setting that shapes the values
     signed: bool  # whether each column of a graph's node values has an arbitrary sign
+    # As in the paper, edges take the values of only the first such encoder that is in use.
+    rival_on_edges = False
+    # Counts are not scaled up: a rare one would drown all other features.
+    counts = False
 
     def __init__(self, key: str, signed: bool = False) -> None:
         super().__init__()
@@ -22,6 +28,8 @@ class GraphEncoder(nn.Module):
 
 
 class Topological(GraphEncoder):
+    rival_on_edges = True
+
     def __init__(self, config: ModelConfig) -> None:
         super().__init__("topological")
 
@@ -30,6 +38,8 @@ class Topological(GraphEncoder):
 
 
 class Laplacian(GraphEncoder):
+    rival_on_edges = True
+
     def __init__(self, config: ModelConfig) -> None:
         signed = config.signed_eigenvectors
         super().__init__(f"laplacian{config.eigenvectors}{'_signed' * signed}", signed)
@@ -42,8 +52,28 @@ class Laplacian(GraphEncoder):
         return vectors, (vectors[edge_index[0]] - vectors[edge_index[1]]).abs()
 
 
-# As in the paper, edges take the values of the first of these that is in use, and nodes of all.
+class Rings(GraphEncoder):
+    counts = True
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__("rings")
+
+    def forward(self, edge_index: Tensor, ptr: Tensor, nodes: int) -> tuple[Tensor, Tensor]:
+        return ops.ring_encodings(edge_index, ptr, nodes)
+
+
+class Walks(GraphEncoder):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__(f"walks{_WALK_LENGTHS}")
+        self.lengths = _WALK_LENGTHS
+
+    def forward(self, edge_index: Tensor, ptr: Tensor, nodes: int) -> tuple[Tensor, Tensor]:
+        return ops.walk_encodings(edge_index, ptr, self.lengths, nodes)
+
+
 GRAPH_ENCODERS: dict[str, Callable[[ModelConfig], GraphEncoder]] = {
     "topological": Topological,
     "laplacian": Laplacian,
+    "rings": Rings,
+    "walks": Walks,
 }

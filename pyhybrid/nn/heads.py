@@ -18,6 +18,27 @@ def _sizes(batch: dict[str, Tensor]) -> Tensor:
     return batch["ptr"].diff().clamp(min=1).unsqueeze(1)
 
 
+class Pooling(nn.Module):
+    """A network on the sum, mean and maximum of each graph's channels.
+
+    It can tell the largest ring, say, which neither a sum nor a mean of the atoms' shares can.
+    """
+
+    scales: Tensor
+
+    def __init__(self, width: int, scales: list[float], mean_size: float) -> None:
+        super().__init__()
+        self.network = mlp(3 * width, width, len(scales))
+        self.mean_size = mean_size
+        self.register_buffer("scales", torch.tensor(scales, dtype=torch.float64), False)
+
+    def forward(self, x: Tensor, batch: dict[str, Tensor]) -> Tensor:
+        sums, graphs = sum_per_graph(x, batch), batch["graph_of_node"].unsqueeze(1).expand_as(x)
+        largest = torch.zeros_like(sums).scatter_reduce(0, graphs, x, "amax", include_self=False)
+        pools = torch.cat([sums / self.mean_size, sums / _sizes(batch), largest], 1)
+        return self.network(pools) * self.scales
+
+
 class Head(nn.Module):
     """All targets of one readout. Scales and references are float64, as total energies need."""
 
@@ -80,7 +101,7 @@ class Heads(nn.Module):
 
     order: Tensor
 
-    def __init__(self, width: int, profile: Profile) -> None:
+    def __init__(self, width: int, profile: Profile, pooling: bool) -> None:
         super().__init__()
         groups: dict[str, list[Target]] = {}
         for target in profile.targets:
@@ -93,6 +114,8 @@ class Heads(nn.Module):
             if any(target.sum_to is not None for target in of_atoms)
             else None
         )
+        spreads = [target.spread for target in profile.graph_targets for _ in target.offsets]
+        self.pooling = Pooling(width, spreads, profile.mean_size) if pooling and spreads else None
         place = {target.name: i for i, target in enumerate(profile.graph_targets)}
         places = [place[name] for group in groups.values() for name in column_names(group)]
         self.register_buffer("order", torch.tensor(places).argsort(stable=True), persistent=False)
@@ -107,4 +130,7 @@ class Heads(nn.Module):
                 per_graph.append(head(x, batch))
         if self.fixed_sums is not None:
             per_atom = self.fixed_sums(per_atom, batch)
-        return torch.cat(per_graph, 1).index_select(1, self.order), per_atom
+        of_graphs = torch.cat(per_graph, 1).index_select(1, self.order)
+        if self.pooling is not None:
+            of_graphs = of_graphs + self.pooling(x, batch)
+        return of_graphs, per_atom

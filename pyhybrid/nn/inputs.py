@@ -35,13 +35,21 @@ class Inputs(nn.Module):
         self.geometric = geometric
         self.register_buffer("descriptors", torch.tensor(descriptors), persistent=False)
         self.given_fields = [name for name in ("graph_inputs", "atom_inputs") if name in fields]
+        outdone = [encoder for encoder in encoders if encoder.rival_on_edges][1:]
+        self.count_fields = [
+            f"{level}_{e.key}" for e in encoders if e.counts for level in ("node", "edge")
+        ]
         self.numeric_fields = [
             *(name for name in ("node_values", "edge_values") if name in fields),
             *(f"node_{name}" for name in self.given_fields),
             *(f"node_{encoder.key}" for encoder in encoders),
             *(["node_chemical"] if descriptors else []),
             *(["edge_length"] if geometric else []),
-            *(f"edge_{encoder.key}" for encoder in encoders[:1] if config.edge_embed_dim),
+            *(
+                f"edge_{encoder.key}"
+                for encoder in encoders
+                if config.edge_embed_dim and encoder not in outdone
+            ),
         ]
 
     def forward(self, given: dict[str, Tensor]) -> dict[str, Tensor]:

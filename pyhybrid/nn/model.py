@@ -3,9 +3,10 @@
 import dataclasses
 from typing import Any
 
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pyhybrid.config import ModelConfig
+from pyhybrid.config import BEFORE_THEY_WERE_SET, ModelConfig
 from pyhybrid.nn.block import Block
 from pyhybrid.nn.choices import resolve_model
 from pyhybrid.nn.convs import CONVS, Site
@@ -42,23 +43,15 @@ class Model(nn.Module):
             config, profile.geometric, profile.descriptors, [*profile.extras, *profile.moments]
         )
         self.node_features = Features(profile, "node")
+        self.input_dropout = config.input_dropout or 0.0
         self.node_embedding = Linear(self.node_features.width, config.hidden, bias=False)
         self.edge_embedding = EdgeEmbedding(config, profile, conv.radial, conv.two_way)
-        self.blocks = nn.ModuleList(
-            Block(
-                conv(
-                    Site(
-                        config.hidden,
-                        self.edge_embedding.width,
-                        profile,
-                        layer == config.layers - 1,
-                    )
-                ),
-                config,
-            )
-            for layer in range(config.layers)
+        site = Site(
+            config.hidden, self.edge_embedding.width, profile, False, config.bounded_vectors
         )
-        self.heads = Heads(config.hidden, profile)
+        sites = [site] * (config.layers - 1) + [dataclasses.replace(site, last=True)]
+        self.blocks = nn.ModuleList(Block(conv(site), config) for site in sites)
+        self.heads = Heads(config.hidden, profile, bool(config.pooling))
         self.derivatives = Derivatives(profile) if profile.differentiated else None
 
     def forward(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
@@ -81,7 +74,10 @@ class Model(nn.Module):
 
     def trunk(self, batch: dict[str, Tensor]) -> Tensor:
         """The atoms' last channels [N, hidden], for a batch that `inputs` has completed."""
-        x = self.node_embedding(self.node_features(batch)[:, :-1])
+        features = self.node_features(batch)[:, :-1]
+        if self.input_dropout > 0:
+            features = F.dropout(features, self.input_dropout, self.training)
+        x = self.node_embedding(features)
         edges = self.edge_embedding(batch)
         state: Tensor | None = None
         for block in self.blocks:
@@ -103,6 +99,7 @@ class Model(nn.Module):
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Model":
-        model = cls(ModelConfig(**values["config"]), Profile.from_dict(values["profile"]))
+        config = ModelConfig(**BEFORE_THEY_WERE_SET["model"] | values["config"])
+        model = cls(config, Profile.from_dict(values["profile"]))
         model.load_state_dict(values["weights"])
         return model

@@ -60,6 +60,7 @@ class Profile:
     extras: dict[str, dict[str, int]] = field(default_factory=dict)
     layout: dict[str, int] | None = None  # for plain graphs, the width of each field they have
     explicit_hydrogens: bool = False  # whether structures that lack them are refused
+    mean_size: float = 1.0  # atoms per graph
 
     @property
     def geometric(self) -> bool:

@@ -1,7 +1,15 @@
 """Native operators, usable in any torch model, in TorchScript and under `torch.compile`."""
 
 from pyhybrid.ops.attention import packed_attention, segment_attention
-from pyhybrid.ops.dense import append_lengths, degree_linear, gate_vectors, layer_norm, linear, silu
+from pyhybrid.ops.dense import (
+    append_lengths,
+    bounded_sum,
+    degree_linear,
+    gate_vectors,
+    layer_norm,
+    linear,
+    silu,
+)
 from pyhybrid.ops.encodings import (
     laplacian_eigenvectors,
     laplacian_encodings,
@@ -15,6 +23,7 @@ from pyhybrid.ops.message_passing import edges_by_sender, messages, triplets
 __all__ = [
     "LIBRARY_PATH",
     "append_lengths",
+    "bounded_sum",
     "degree_linear",
     "edges_by_sender",
     "gate_vectors",

@@ -21,6 +21,11 @@ def layer_norm(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     return torch.ops.pyhybrid.layer_norm(x, weight, bias)
 
 
+def bounded_sum(x: Tensor, change: Tensor) -> Tensor:
+    """`s / sqrt(1 + mean(s^2))` for each row s of `x + change` [N, width]."""
+    return torch.ops.pyhybrid.bounded_sum(x, change)
+
+
 def degree_linear(
     x: Tensor,
     messages: Tensor,

@@ -9,7 +9,7 @@ from torch import Tensor
 import pyhybrid.ops.library  # noqa: F401
 
 # Larger matrices are cut into blocks, so that a step costs the same per weight at any width.
-LONGEST_SIDE = 64
+_LONGEST_SIDE = 64
 
 
 def soap_blocks(shapes: Iterable[Sequence[int]]) -> tuple[Tensor, int]:
@@ -28,6 +28,21 @@ def soap_blocks(shapes: Iterable[Sequence[int]]) -> tuple[Tensor, int]:
     return torch.tensor(blocks), state
 
 
+def soap_step(
+    weights: Tensor,
+    state: Tensor,
+    gradient: Tensor,
+    blocks: Tensor,
+    controls: Tensor,
+    weight_decay: float,
+) -> None:
+    """Changes `weights` and `state`, which starts as zeros.
+
+    `controls` are float32: the step, from 1; the rate; the gradient's divisor; 1 to do nothing.
+    """
+    torch.ops.pyhybrid.soap(weights, state, gradient, blocks, controls, weight_decay)
+
+
 def _spans(size: int) -> list[tuple[int, int]]:
-    count = -(-size // LONGEST_SIDE)
+    count = -(-size // _LONGEST_SIDE)
     return [(size * i // count, size * (i + 1) // count) for i in range(count)]

@@ -38,7 +38,7 @@ class Task(abc.ABC):
     needs_cell = False
     derivative = False  # Whether it is a derivative of an energy, with no head of its own.
     default_weight = 1.0
-    learning_rate = 2e-3  # The default is the highest among a run's targets.
+    learning_rate = 2e-3  # AdamW's default is the highest among a run's targets.
     pooled = False  # Whether the loss is a mean over all labels of such targets, not over targets.
     averaged: tuple[str, ...] = ()  # The figures whose mean over targets is reported.
     # By file name, the function in `reports.panels`: `draw(axes, classes, labels, predicted)`.

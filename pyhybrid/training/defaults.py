@@ -1,13 +1,15 @@
-"""The settings of training whose defaults depend on the data."""
+"""The settings whose defaults depend on the data."""
 
 import math
 
-from pyhybrid.config import Config
+from pyhybrid.config import Config, ModelConfig
 from pyhybrid.data import Dataset
 from pyhybrid.tasks import TASKS
 
 _GRAPHS_PER_BATCH = 64
 _ATOMS_PER_BATCH_OF_FORCES = 128
+_SOAP_RATE, _WIDTH_OF_THAT_RATE = 5e-3, 48
+_INPUT_DROPOUT, _MANY_MOLECULES = 0.15, 8000
 
 
 def batch_size(config: Config, dataset: Dataset) -> int | None:
@@ -22,5 +24,17 @@ def batch_size(config: Config, dataset: Dataset) -> int | None:
 
 
 def peak_rate(config: Config, dataset: Dataset) -> float:
-    by_kind = (TASKS[labels.config.kind].learning_rate for labels in dataset.targets)
-    return config.training.learning_rate or max(by_kind)
+    if config.training.learning_rate:
+        return config.training.learning_rate
+    if config.training.optimiser == "soap":
+        return _SOAP_RATE * min(1, _WIDTH_OF_THAT_RATE / config.model.hidden)
+    return max(TASKS[labels.config.kind].learning_rate for labels in dataset.targets)
+
+
+def input_dropout(config: ModelConfig, dataset: Dataset) -> float:
+    """It helps where a model would learn its few molecules by heart, and costs precision."""
+    if config.input_dropout is not None:
+        return config.input_dropout
+    molecules = not dataset.sample.geometric and dataset.sample.layout is None
+    few = len(dataset.splits["train"]) < _MANY_MOLECULES
+    return _INPUT_DROPOUT if config.additions and molecules and few else 0.0

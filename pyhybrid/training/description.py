@@ -28,6 +28,7 @@ def describe(dataset: Dataset, model: Model) -> None:
     log.info(
         f"Model: scheme {config.scheme}, {config.conv} {config.layers} x {config.hidden}, "
         f"{attention}, encoders: {', '.join(config.encoders or ['none'])}; "
+        f"{'pooling; ' * bool(config.pooling)}"
         f"{model.parameter_count():,} parameters"
     )
     if (weights := next(model.parameters())).is_cuda:

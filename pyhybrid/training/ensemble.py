@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from pyhybrid.checkpoint import BEST, COMMITTEE_VERSION, write_checkpoint
+from pyhybrid.checkpoint import BEST, write_checkpoint
 from pyhybrid.config import Config
 from pyhybrid.data import Dataset
 from pyhybrid.deploy import predictor
@@ -101,8 +101,7 @@ def _write_results(folder: Path, runs: list[Run], dataset: Dataset) -> dict[str,
         else:
             log.info(f"{target.name} has too few validation labels for an interval")
     committee = Committee(members, intervals)
-    contents = {"format_version": COMMITTEE_VERSION, "committee": committee.to_dict()}
-    write_checkpoint(folder / BEST, contents)
+    write_checkpoint(folder / BEST, {"committee": committee.to_dict()})
 
     validation, _ = _outcomes(committee, dataset, "validation")
     test, flags = _outcomes(committee, dataset, "test")

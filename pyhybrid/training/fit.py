@@ -14,7 +14,7 @@ from pyhybrid.ranks import current_world
 from pyhybrid.reports.plots import warm_up_plots
 from pyhybrid.sample import SAMPLE_DATA, SAMPLE_SETTINGS
 from pyhybrid.settings import build_config, flatten, read_settings
-from pyhybrid.training.folder import CONFIG, check_folder
+from pyhybrid.training.folder import CONFIG, check_folder, saved_settings
 from pyhybrid.training.tensorboard import check_installed
 
 if TYPE_CHECKING:
@@ -67,8 +67,8 @@ def _settle(
         raise InputError("--resume needs --out, the folder of the run to continue")
     if config.out:
         check_folder(Path(config.out), resume)
-    if resume and (saved := Path(str(config.out), CONFIG)).exists():
-        before = read_settings(saved)
+    if resume and Path(str(config.out), CONFIG).exists():
+        before = saved_settings(Path(str(config.out)))
         if (size := before.get("ensemble", 1)) != config.ensemble and "ensemble" in settings:
             raise InputError(
                 f"{config.out} was started with ensemble = {size}, not {config.ensemble}"

@@ -5,12 +5,13 @@ import itertools
 import re
 import shutil
 from pathlib import Path
+from typing import Any
 
 from pyhybrid.checkpoint import BEST, LAST
-from pyhybrid.config import Config
+from pyhybrid.config import BEFORE_THEY_WERE_SET, Config
 from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL, locked
-from pyhybrid.settings import build_config, read_settings, to_settings
+from pyhybrid.settings import build_config, flatten, read_settings, to_settings
 
 CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
 _MAY_CHANGE = (
@@ -41,8 +42,12 @@ def check_folder(folder: Path, resume: bool) -> None:
             )
 
 
+def saved_settings(folder: Path) -> dict[str, Any]:
+    return flatten(BEFORE_THEY_WERE_SET) | read_settings(folder / CONFIG)
+
+
 def check_same_settings(folder: Path, config: Config) -> None:
-    saved = to_settings(build_config(read_settings(folder / CONFIG)))
+    saved = to_settings(build_config(saved_settings(folder)))
     for key, value in to_settings(config).items():
         free = key in (*_MAY_CHANGE, *MAY_MOVE, "training.tensorboard") or key.startswith("search.")
         if not free and value != saved[key]:

@@ -1,4 +1,4 @@
-"""Epochs: the learning-rate schedule, early stopping, and a checkpoint after each.
+"""Epochs: the learning-rate schedule, early stopping, and checkpoints.
 
 The rate warms up, holds, and then falls to zero over the last epochs. The state at the start of
 that cool-down stays in the checkpoint. A run that is resumed with more epochs goes back to it,
@@ -34,6 +34,7 @@ from pyhybrid.training.trainer import Trainer
 
 _COOL_DOWN_SHARE = 0.5
 _MOST_WARM_UP_STEPS = 300
+_LEAST_SECONDS_UNSAVED = 2.0  # or saving would be a large part of a small set's epochs
 
 Epochs = Iterator[dict[str, float]]  # Rows of the history, each as its epoch ends.
 
@@ -97,8 +98,9 @@ class Loop:
         world = self.trainer.world
         with on_signal(self.timer.signal):
             for _ in watch(self.epochs()):
-                self._save()
-            world.on_first(self._save_best)  # in case a kill fell between the last two saves
+                if world.broadcast(time.monotonic() - self.timer.saved >= _LEAST_SECONDS_UNSAVED):
+                    self._save()
+            self._save()
         if any(world.gather(self.timer.signalled)):
             self._pause()
 
@@ -212,9 +214,6 @@ class Loop:
             },
         )
         (self.folder / METRICS).unlink(missing_ok=True)  # of a run that is being extended
-        self._save_best()
-
-    def _save_best(self) -> None:
         if not self.history:
             return
         write_checkpoint(self.folder / BEST, {"model": self.best})

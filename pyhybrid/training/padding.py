@@ -50,7 +50,8 @@ def pack(batch: Batch, two_way: bool, pinned: bool) -> Packed:
     rows["graph"] = _bucket(graphs + 1 + (rows["node"] - nodes) // _MOST_ADDED_NODES, "graph")
 
     added_nodes = rows["node"] - nodes
-    # Added nodes lie on a line, 1 Å apart, and hear from their partner in a pair.
+    # Added nodes hear from their partner in a pair. They lie beyond each other's cutoff: messages
+    # among atoms unlike any in training could overflow, and infinity times zero is not zero.
     ends = _spread(rows["edge"] - edges, added_nodes // 2 * 2)
     added: dict[str, np.ndarray] = {
         "ptr": rows["node"] - _spread(rows["graph"] - graphs, added_nodes)[::-1],

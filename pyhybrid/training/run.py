@@ -29,7 +29,7 @@ from pyhybrid.nn import Model, Profile, graph_encoders, resolve_model
 from pyhybrid.ranks import World, current_world
 from pyhybrid.ranks.pausing import on_signal
 from pyhybrid.settings import to_yaml
-from pyhybrid.training.defaults import batch_size, peak_rate
+from pyhybrid.training.defaults import batch_size, input_dropout, peak_rate
 from pyhybrid.training.description import describe
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
 from pyhybrid.training.loop import Epochs, Loop
@@ -128,6 +128,7 @@ def load(config: Config, store: Path, targets: Wanted, world: World) -> Dataset:
 
 def resolve_for(dataset: Dataset, config: ModelConfig) -> ModelConfig:
     graphs = dataset.sample
+    config = dataclasses.replace(config, input_dropout=input_dropout(config, dataset))
     return resolve_model(
         config, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
     )

@@ -46,18 +46,23 @@ def measure_profile(
         for (kind, name), by_column in tallies.items()
         if kind == "codes"
     }
-    measured = _measure_targets(dataset, targets, tallies)
+    mean_size = float(dataset.node_counts[dataset.splits["train"]].mean())
+    measured = _measure_targets(dataset, targets, tallies, mean_size)
     mean_degree, mean_log_degree = _moments(tallies["sums", "degrees"])[0]
     return Profile(
         cutoff=dataset.cutoff if sample.geometric else None,
         periodic=sample.periodic,
         vocabularies=vocabularies,
-        moments={name: _moments(tallies["sums", name]) for name in inputs.numeric_fields},
+        moments={
+            name: _moments(tallies["sums", name], float(name in inputs.count_fields))
+            for name in inputs.numeric_fields
+        },
         descriptors=descriptors,
         mean_degree=mean_degree or 1.0,
         mean_log_degree=mean_log_degree or 1.0,
         graph_targets=[target for target in measured if not target.per_atom],
         atom_targets=[target for target in measured if target.per_atom],
+        mean_size=mean_size,
         extras=dataset.extras,
         layout=sample.layout,
         explicit_hydrogens=sample.geometric and 1 in vocabularies["numbers"][0] and _whole(tallies),
@@ -91,9 +96,8 @@ def _tally(dataset: Dataset, inputs: Inputs, graphs: Graphs) -> Tallies:
 
 
 def _measure_targets(
-    dataset: Dataset, configs: Sequence[TargetConfig], tallies: Tallies
+    dataset: Dataset, configs: Sequence[TargetConfig], tallies: Tallies, mean_size: float
 ) -> list[Target]:
-    mean_size = float(dataset.node_counts[dataset.splits["train"]].mean())
     readouts = {config.name: config.readout for config in configs}
     targets = {}
     for labels in dataset.targets:
@@ -125,9 +129,10 @@ def _sums(values: torch.Tensor) -> np.ndarray:
     return np.array([np.full(matrix.shape[1], len(matrix)), ones @ matrix, ones @ matrix**2])
 
 
-def _moments(sums: np.ndarray) -> tuple[list[float], list[float]]:
+def _moments(sums: np.ndarray, least_deviation: float = 0) -> tuple[list[float], list[float]]:
     """The mean and the deviation of each column."""
     mean, mean_square = sums[1:] / sums[0].clip(1)
     deviation = np.sqrt((mean_square - mean**2).clip(0))
     # A column that varies by no more than its rounding is constant, and is scaled to nothing.
-    return mean.tolist(), np.where(deviation > 1e-5 * abs(mean) + 1e-9, deviation, np.inf).tolist()
+    varies = deviation > 1e-5 * abs(mean) + 1e-9
+    return mean.tolist(), np.where(varies, deviation.clip(least_deviation), np.inf).tolist()

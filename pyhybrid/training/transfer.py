@@ -1,7 +1,7 @@
 """Starts a model from the weights of another, which may have other targets, elements and inputs."""
 
 import dataclasses
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from pyhybrid.config import Config, ModelConfig
 from pyhybrid.deploy.predictor import load
 from pyhybrid.errors import InputError
 from pyhybrid.log import log
-from pyhybrid.nn import Model, Profile, resolve_model
+from pyhybrid.nn import Model, Profile, Target, resolve_model
 from pyhybrid.nn.features import Features
 from pyhybrid.settings import build_config, read_settings
 from pyhybrid.training.folder import CONFIG
@@ -28,8 +28,10 @@ def with_inherited(given: Mapping[str, Any], run: str) -> dict[str, Any]:
     elements = 0 not in profile.vocabularies["numbers"][0]
     facts = profile.geometric, profile.periodic, profile.differentiated, elements
     inherited = {f"model.{name}": value for name, value in dataclasses.asdict(config).items()}
-    if config == resolve_model(dataclasses.replace(config, encoders=None), *facts):
-        inherited["model.encoders"] = None  # the scheme's, which depend on the data
+    inherited["model.input_dropout"] = None  # it depends on the size of the new set
+    for name in ("encoders", "pooling"):
+        if config == resolve_model(dataclasses.replace(config, **{name: None}), *facts):  # type: ignore[arg-type]
+            inherited[f"model.{name}"] = None  # the default, which depends on the data
     if profile.cutoff:
         inherited["input.cutoff"] = profile.cutoff
     if (saved := Path(run, CONFIG)).is_file():  # so that the same data give the same test set
@@ -37,7 +39,9 @@ def with_inherited(given: Mapping[str, Any], run: str) -> dict[str, Any]:
     settings = inherited | {key: value for key, value in given.items() if value is not None}
 
     asked = build_config(settings).model
-    free = dataclasses.replace(asked, dropout=config.dropout, encoders=config.encoders)
+    free = dataclasses.replace(
+        asked, dropout=config.dropout, input_dropout=config.input_dropout, encoders=config.encoders
+    )
     for name, value in dataclasses.asdict(resolve_model(free, *facts)).items():
         if value != getattr(config, name):
             raise InputError(f"{run} has model.{name} = {getattr(config, name)}, not {value}")
@@ -59,6 +63,7 @@ def start_from(config: Config, resolved: ModelConfig, measured: Profile) -> Mode
         kept = [
             name for readout in model.heads.heads for name in _copy_head(source, model, readout)
         ]
+        _copy_pooling(source, model)
     if config.training.freeze:
         model.requires_grad_(False).heads.requires_grad_()
         for weight in new_inputs:
@@ -91,6 +96,7 @@ def _merged(old: Profile, new: Profile) -> Profile:
         new,
         vocabularies=vocabularies,
         moments=moments,
+        mean_size=old.mean_size,
         mean_degree=old.mean_degree,
         mean_log_degree=old.mean_log_degree,
     )
@@ -172,20 +178,35 @@ def _copy_trunk(source: Model, model: Model) -> list[Tensor]:
 
 def _copy_head(source: Model, model: Model, readout: str) -> list[str]:
     """Returns the targets that the source predicted too, in the same way."""
-    places = [_head_columns(of.profile, readout) for of in (source, model)]
+    places = [
+        _columns(t for t in of.profile.targets if t.readout == readout) for of in (source, model)
+    ]
     shared = [key for key in places[1] if key in places[0]]
     if shared:
-        old: Any = source.heads.heads[readout]
-        head: Any = model.heads.heads[readout]
-        before, after = ([of[key] for key in shared] for of in places)
-        factors = (old.scales[before] / head.scales[after]).float()
-        head.network[0].load_state_dict(old.network[0].state_dict())
-        head.network[1].weight[after] = old.network[1].weight[before] * factors[:, None]
-        head.network[1].bias[after] = old.network[1].bias[before] * factors
+        heads = [of.heads.heads[readout] for of in (source, model)]
+        _copy_outputs(heads, [[of[key] for key in shared] for of in places])
     return list(dict.fromkeys(str(key[0]) for key in shared))
 
 
-def _head_columns(profile: Profile, readout: str) -> dict[tuple[Any, ...], int]:
-    targets = [target for target in profile.targets if target.readout == readout]
-    columns = [(t.name, t.kind, t.unit, *t.classes, i) for t in targets for i in range(t.width)]
+def _copy_pooling(source: Model, model: Model) -> None:
+    places = [_columns(of.profile.graph_targets) for of in (source, model)]
+    shared = [key for key in places[1] if key in places[0]]
+    poolings = [source.heads.pooling, model.heads.pooling]
+    if shared and all(poolings):
+        _copy_outputs(poolings, [[of[key] for key in shared] for of in places])
+
+
+def _copy_outputs(heads: Sequence[Any], columns: list[list[int]]) -> None:
+    """From the first head to the second, with the columns that match in each."""
+    (old, new), (before, after) = heads, columns
+    factors = (old.scales[before] / new.scales[after]).float()
+    new.network[0].load_state_dict(old.network[0].state_dict())
+    new.network[1].weight[after] = old.network[1].weight[before] * factors[:, None]
+    new.network[1].bias[after] = old.network[1].bias[before] * factors
+
+
+def _columns(targets: Iterable[Target]) -> dict[tuple[Any, ...], int]:
+    columns = [
+        (t.name, t.kind, t.readout, t.unit, *t.classes, i) for t in targets for i in range(t.width)
+    ]
     return {column: place for place, column in enumerate(columns)}

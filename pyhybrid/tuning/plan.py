@@ -29,6 +29,7 @@ SEARCH_SHORTCUTS = {
 STUDY_SHORTCUTS = {**SEARCH_SHORTCUTS, "seeds": "search.seeds"}
 SCHEMES = (1, 2, 3, 4)
 PLAN = "search.json"
+_FORMAT_VERSION = 2
 _MAY_CHANGE = (
     *("data", "out", *MAY_MOVE, "training.minutes", "training.device"),
     *("search.trials", "search.minutes", "search.workers", "search.seeds"),
@@ -44,7 +45,9 @@ class Plan:
 
     @functools.cached_property
     def config(self) -> Config:
-        return build_config(self.settings)
+        # A study names each scheme, so they are the paper's unless additions are asked for.
+        named = {"model.scheme": SCHEMES[1]} if self.command == "study" else {}
+        return build_config(named | self.settings)
 
     @property
     def search(self) -> SearchConfig:
@@ -63,6 +66,7 @@ class Plan:
         """Whatever seed `more` gives the weights, the split stays the same."""
         fixed = {
             "model.scheme": scheme,
+            "model.additions": self.config.model.additions,
             "input.split_seed": self.config.split_seed,
             "training.minutes": None,
         }
@@ -79,7 +83,12 @@ class Plan:
 
     def save(self, folder: Path) -> None:
         settings = {key: value for key, value in self.settings.items() if key != "out"}
-        contents = {"command": self.command, "settings": settings, "fingerprint": self.fingerprint}
+        contents: dict[str, Any] = {
+            "command": self.command,
+            "settings": settings,
+            "fingerprint": self.fingerprint,
+        }
+        contents["format_version"] = _FORMAT_VERSION
         write_atomically(folder / PLAN, json.dumps(contents, indent=2, default=list) + "\n")
 
 
@@ -138,9 +147,16 @@ def _saved_plan(folder: Path, resume: bool) -> Plan | None:
     if not resume:
         raise InputError(f"{folder} holds another search or study; pass --resume, or another --out")
     try:
-        return Plan(**json.loads((folder / PLAN).read_bytes()))
+        contents = dict(json.loads((folder / PLAN).read_bytes()))
+        version, plan = contents.pop("format_version", 1), Plan(**contents)
     except (ValueError, TypeError):
         raise InputError(f"{folder / PLAN} is damaged") from None
+    if version != _FORMAT_VERSION:
+        raise InputError(
+            f"{folder} was started by a release with other defaults, so new trials could not be "
+            "compared with its own; finish it with that release, or use another --out"
+        )
+    return plan
 
 
 def _continued(saved: Plan, asked: Plan) -> Plan:

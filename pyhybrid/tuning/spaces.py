@@ -5,14 +5,14 @@ from typing import Any
 
 def default_space(geometric: bool, differentiated: bool) -> dict[str, Any]:
     """The same for all schemes, so that a study changes one thing at a time."""
-    convs = ["painn", "schnet", "egnn"] if geometric else ["pna", "gine", "cgcnn", "gat"]
+    convs = ["painn", "schnet", "egnn"] if geometric else ["gine", "pna", "cgcnn", "gat"]
     return {
         "conv": convs + ["pna"] * (geometric and not differentiated),
         "layers": {"low": 2, "high": 8},
         "hidden": range(24, 97, 8),
         "heads": [2, 4, 8],
         "model.dropout": [0, 0.05, 0.1, 0.2],
-        "training.learning_rate": {"low": 3e-4, "high": 6e-3, "log": True},
+        "training.learning_rate": {"low": 1e-3, "high": 1e-2, "log": True},
     }
 
 

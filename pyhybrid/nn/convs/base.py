@@ -18,6 +18,7 @@ class Site:
     edge_width: int  # of the embedded edges, whose last channel is a constant one
     profile: Profile
     last: bool  # if so, nothing reads its state
+    bounded_vectors: bool
 
     @property
     def sum_scale(self) -> float:

@@ -15,6 +15,9 @@ class Painn(Conv):
     x_i += sum_j s;  v_i += sum_j (a v_j + b direction_ij)
     [U, V] = mix(v);  [p, q, r] = update([x, |V|])
     x += p + q <U, V>;  v += r U
+
+    No norm of the block acts on v, and each layer can square it, so that a crowded atom overflows.
+    With `bounded_vectors`, a layer ends with v /= sqrt(1 + mean(v^2)).
     """
 
     radial = two_way = True
@@ -26,7 +29,7 @@ class Painn(Conv):
         self.filter = nn.Linear(site.edge_width, 3 * width, bias=False)
         self.mix = Linear(width, 2 * width, bias=False)
         self.update = mlp(2 * width, width, 3 * width)
-        self.sum_scale = site.sum_scale
+        self.sum_scale, self.bounded = site.sum_scale, site.bounded_vectors and not site.last
 
     def forward(self, x: Tensor, state: Tensor | None, edges: Edges) -> Step:
         nodes, width = x.size(0), x.size(1)
@@ -48,4 +51,8 @@ class Painn(Conv):
         mixed = self.mix(vectors.flatten(0, 1)).view(nodes, 3, 2 * width)
         gates = self.update(ops.append_lengths(mixed, x + received))
         update, vector_update = ops.gate_vectors(mixed, gates).split([width, 3 * width], 1)
-        return received + update, vectors + vector_update.view_as(vectors)
+        if self.bounded:
+            vectors = ops.bounded_sum(vectors.flatten(1), vector_update).view_as(vectors)
+        else:
+            vectors = vectors + vector_update.view_as(vectors)
+        return received + update, vectors
