@@ -13,6 +13,7 @@ import pyhybrid
 from benchmarks.cmake import build_project
 from benchmarks.inputs import data_file
 from benchmarks.reference_potential import save_reference
+from benchmarks.settings import SETTINGS
 from benchmarks.timing import Comparison
 from pyhybrid.data import graphs_from_items
 from pyhybrid.deploy.export import export_model
@@ -35,7 +36,7 @@ def run() -> Iterator[Comparison]:
         build_project(Path(__file__).parent / "cpp", folder)
         targets, exports = ["energy", "forces"], [folder / "model.pt", folder / "model.pt2"]
         trained = pyhybrid.fit(
-            data=ethanol + crystals, targets=targets, epochs=1, out=folder / "run"
+            data=ethanol + crystals, targets=targets, epochs=1, out=folder / "run", **SETTINGS
         )
         model = pyhybrid.load(trained).model
         for path in exports:

@@ -14,6 +14,7 @@ from ase.md.verlet import VelocityVerlet
 import pyhybrid
 from benchmarks.cmake import build_project
 from benchmarks.inputs import data_file
+from benchmarks.settings import SETTINGS
 from pyhybrid.deploy.export import export_model
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "lammps"
@@ -50,7 +51,7 @@ def main() -> None:
                 data=data_file("forces/silicon_train.extxyz.gz"),
                 targets=["energy", "forces"],
                 out=Path(folder, name.replace(" ", "_")),
-                **{"scheme": scheme, "layers": 2, "hidden": 32, "epochs": 15},
+                **{"scheme": scheme, "layers": 2, "hidden": 32, "epochs": 15} | SETTINGS,
             ).path
             series = {"ASE": energies_in_ase(run), "LAMMPS": energies_in_lammps(run, program)}
             for code, energies in series.items():

@@ -19,6 +19,7 @@ import numpy as np
 import torch
 
 from benchmarks.reference_step import RATE, baseline_step
+from benchmarks.settings import TRAINING, timed_model
 from benchmarks.synthetic import labelled_batch, synthetic_graphs, synthetic_model
 from benchmarks.timing import Comparison, finished, time_in_turns
 from pyhybrid.config import Config, ModelConfig
@@ -29,10 +30,10 @@ from pyhybrid.training.feed import staged
 from pyhybrid.training.trainer import GpuTrainer
 
 MODELS = [
-    ("zinc", ModelConfig(2, "pna", 4, 46, edge_embed_dim=4)),
-    ("zinc", ModelConfig(4, "pna", 3, 48, heads=8, edge_embed_dim=10)),
-    ("qm9", ModelConfig(2, "painn", 2, 47, edge_embed_dim=12)),
-    ("tmqm", ModelConfig(3, "painn", 3, 48, heads=8, edge_embed_dim=11)),
+    ("zinc", timed_model(2, "pna", 4, 46, edge_embed_dim=4)),
+    ("zinc", timed_model(4, "pna", 3, 48, heads=8, edge_embed_dim=10)),
+    ("qm9", timed_model(2, "painn", 2, 47, edge_embed_dim=12)),
+    ("tmqm", timed_model(3, "painn", 3, 48, heads=8, edge_embed_dim=11)),
 ]
 BATCH_SIZES = (32, 128, 1024)
 # By `torch.compile`'s mode. Its CUDA graphs need fixed shapes, which real batches do not have.
@@ -41,7 +42,7 @@ STEPS, BASELINE_STEPS = 100, 10
 
 
 def our_steps(model: Model, graphs: Graphs, size: int) -> Callable[[], None]:
-    trainer = GpuTrainer(copy.deepcopy(model).cuda(), Config(), World())
+    trainer = GpuTrainer(copy.deepcopy(model).cuda(), Config(training=TRAINING), World())
     random = np.random.default_rng(0)
     draws = [random.choice(len(graphs), size, replace=False) for _ in range(STEPS)]
     batch = labelled_batch(graphs, draws[0])

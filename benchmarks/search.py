@@ -27,6 +27,7 @@ def measure(workers: int) -> tuple[float, list[float]]:
             *("--data", data_file("zinc/zinc12k.csv.gz"), "--out", Path(folder, "search")),
             *("--workers", workers, "--trials", TRIALS_PER_WORKER * workers),
             *("--trial-epochs", EPOCHS, "--set", f"search.space={SPACE}", "search.prune=false"),
+            *("model.scheme=2", "model.conv=pna", "training.optimiser=adamw"),
         ]
         environment = os.environ | {"OMP_NUM_THREADS": "1", "XDG_CACHE_HOME": folder}
         started = time.perf_counter()

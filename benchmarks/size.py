@@ -9,6 +9,7 @@ import ase.build
 
 import pyhybrid
 from benchmarks.inputs import data_file
+from benchmarks.settings import SETTINGS
 from benchmarks.timing import peak_memory
 
 # The scheme, and the repeats of silicon's cubic cell of eight atoms.
@@ -22,7 +23,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             data, targets = data_file("forces/silicon_test.extxyz.gz"), ["energy", "forces"]
             model = pyhybrid.load(
-                pyhybrid.fit(data=data, targets=targets, scheme=scheme, epochs=1, out=folder)
+                pyhybrid.fit(
+                    data=data, targets=targets, scheme=scheme, epochs=1, out=folder, **SETTINGS
+                )
             )
         for repeat in repeats:
             cell = ase.build.bulk("Si", cubic=True).repeat(repeat)

@@ -24,6 +24,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.inputs import data_file
+from benchmarks.settings import SETTINGS
 
 TARGET, BASE = "penalized_logp", 30_000
 TINY = {"scheme": 4, "conv": "gine", "layers": 1, "hidden": 4, "heads": 1, "batch_size": 512}
@@ -98,7 +99,7 @@ def measure(command: str, arguments: Any) -> None:
         figures["seconds"] = time.perf_counter() - started
     else:
         with tempfile.TemporaryDirectory() as out, contextlib.suppress(Paused):
-            fit(targets=TARGET, out=out, **arguments)
+            fit(targets=TARGET, out=out, **{"scheme": 2, "conv": "pna"} | SETTINGS | arguments)
     for name, who in (("peak", resource.RUSAGE_SELF), ("worker", resource.RUSAGE_CHILDREN)):
         figures[name] = resource.getrusage(who).ru_maxrss * 1024 / 1e6
     if current_world().first:

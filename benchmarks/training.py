@@ -13,6 +13,7 @@ import torch
 from benchmarks.inputs import benchmark_dataset
 from benchmarks.reference_attention import ROUTES
 from benchmarks.reference_step import RATE, baseline_step
+from benchmarks.settings import TRAINING, timed_model
 from benchmarks.timing import Comparison, peak_memory, threads, time_in_turns
 from pyhybrid.config import Config, ModelConfig, TargetConfig
 from pyhybrid.data import Graphs
@@ -33,12 +34,12 @@ class Case:
 
 
 CASES = [
-    Case("zinc", 128, ModelConfig(2, "pna", 4, 46), 1, (5, 2.5)),
-    Case("zinc", 128, ModelConfig(4, "pna", 4, 48, heads=8), 1, (5, 2.5)),
-    Case("tmqm", 40, ModelConfig(2, "painn", 3, 64), 2, (10, 3), 4),
-    Case("tmqm", 40, ModelConfig(4, "painn", 3, 64, heads=4), 2, (10, 3), 4),
-    Case("ethanol", 128, ModelConfig(2, "painn", 3, 64), 2, (3,)),
-    Case("pushed clouds", 12, ModelConfig(2, "painn", 3, 64), 2, (3,)),
+    Case("zinc", 128, timed_model(2, "pna", 4, 46), 1, (5, 2.5)),
+    Case("zinc", 128, timed_model(4, "pna", 4, 48, heads=8), 1, (5, 2.5)),
+    Case("tmqm", 40, timed_model(2, "painn", 3, 64), 2, (10, 3), 4),
+    Case("tmqm", 40, timed_model(4, "painn", 3, 64, heads=4), 2, (10, 3), 4),
+    Case("ethanol", 128, timed_model(2, "painn", 3, 64), 2, (3,)),
+    Case("pushed clouds", 12, timed_model(2, "painn", 3, 64), 2, (3,)),
 ]
 
 
@@ -46,7 +47,9 @@ def trainer_for(case: Case) -> tuple[Trainer, Graphs]:
     dataset = benchmark_dataset(case.data, case.model)
     forces = bool(dataset.atom_targets)
     model_config = resolve_model(case.model, dataset.graphs.geometric, False, forces)
-    config = Config(targets=(TargetConfig(dataset.graph_targets[0], readout="sum"),))
+    config = Config(
+        targets=(TargetConfig(dataset.graph_targets[0], readout="sum"),), training=TRAINING
+    )
     torch.manual_seed(0)
     model = Model(model_config, measure_profile(dataset, model_config, config.targets))
     return Trainer(model, config, World()), dataset.graphs

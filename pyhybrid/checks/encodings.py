@@ -1,7 +1,9 @@
 """The graph encodings from their definitions, as dense float64 algebra on one graph at a time."""
 
+import collections
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -9,18 +11,22 @@ from torch import Tensor
 from pyhybrid.ops.encodings import (
     laplacian_eigenvectors,
     laplacian_encodings,
+    ring_encodings,
     topological_encodings,
+    walk_encodings,
 )
 
 _SAME_EIGENVALUE = 1e-9
 _DAMPING = 0.85
+
+_Pair = tuple[Tensor, Tensor]
 
 
 def _ratio(numerator: Tensor, denominator: Tensor | int) -> Tensor:
     return (numerator / denominator).nan_to_num(nan=0, posinf=0, neginf=0)
 
 
-def _shortest_paths(adjacency: Tensor) -> tuple[Tensor, Tensor]:
+def _shortest_paths(adjacency: Tensor) -> _Pair:
     """The length of the shortest paths between all nodes, NaN if there is none, and their count."""
     counts = fresh = torch.eye(len(adjacency), dtype=adjacency.dtype)
     lengths = torch.where(counts > 0, 0, counts + torch.nan)
@@ -52,7 +58,7 @@ def _core_numbers(adjacency: Tensor) -> Tensor:
     return cores
 
 
-def topological_reference(adjacency: Tensor) -> tuple[Tensor, Tensor]:
+def topological_reference(adjacency: Tensor) -> _Pair:
     """The measures of the nodes [n, 9], and of the edges [n, n, 4] with zeros for other pairs."""
     size, degree, common = len(adjacency), adjacency.sum(1), adjacency @ adjacency
     lengths, counts = _shortest_paths(adjacency)
@@ -89,7 +95,35 @@ def topological_reference(adjacency: Tensor) -> tuple[Tensor, Tensor]:
     return torch.stack(node, dim=1), torch.stack(edge, dim=2) * adjacency[..., None]
 
 
-def spectrum_reference(adjacency: Tensor) -> tuple[Tensor, Tensor]:
+def ring_reference(adjacency: Tensor) -> _Pair:
+    """The counts on the nodes [n, 10], and the marks of the edges [n, n, 6]."""
+    size = len(adjacency)
+    node, edge = adjacency.new_zeros(size, 10), adjacency.new_zeros(size, size, 6)
+    for centre, row in enumerate(adjacency):
+        ends = row.nonzero().squeeze(1)
+        seen = fresh = torch.eye(size, dtype=torch.bool)[ends]
+        seen = seen.index_fill(1, torch.tensor(centre), True)
+        for column in range(size):
+            fresh = (fresh.double() @ adjacency > 0) & ~seen
+            if not fresh.any():
+                break
+            seen = seen | fresh
+            node[centre, min(column, 9)] += fresh[:, ends].sum() / 2
+            edge[
+                centre, ends[fresh[:, ends].any(1) & ~edge[centre, ends].any(1)], min(column, 5)
+            ] = 1
+    return node, edge
+
+
+def walk_reference(adjacency: Tensor, k: int) -> _Pair:
+    """The probabilities on the nodes [n, k], and on the edges [n, n, k]."""
+    step = _ratio(adjacency, adjacency.sum(1, keepdim=True))
+    powers = torch.stack([step.matrix_power(length) for length in range(1, k + 2)], 2)
+    both_ways = (powers * powers.transpose(0, 1)).sqrt() * adjacency[..., None]
+    return powers.diagonal().T[:, 1:], both_ways[..., :-1]
+
+
+def spectrum_reference(adjacency: Tensor) -> _Pair:
     """All non-zero eigenvalues of the Laplacian, and their vectors as columns."""
     degree = adjacency.sum(1)
     laplacian = _ratio(degree.diag() - adjacency, (degree[:, None] * degree).sqrt())
@@ -102,7 +136,7 @@ def _eigenspaces(values: Tensor, vectors: Tensor, k: int) -> list[Tensor]:
     return [vectors[:, (values - value).abs() <= _SAME_EIGENVALUE] for value in values[:k]]
 
 
-def laplacian_reference(adjacency: Tensor, k: int) -> tuple[Tensor, Tensor]:
+def laplacian_reference(adjacency: Tensor, k: int) -> _Pair:
     """The magnitudes on the nodes [n, k], and on all pairs of them [n, n, k]."""
     node, edge = adjacency.new_zeros(len(adjacency), k), adjacency.new_zeros(*adjacency.shape, k)
     for column, space in enumerate(_eigenspaces(*spectrum_reference(adjacency), k)):
@@ -111,9 +145,7 @@ def laplacian_reference(adjacency: Tensor, k: int) -> tuple[Tensor, Tensor]:
     return node, edge
 
 
-def _eigenvector_pairs(
-    adjacency: Tensor, values: Tensor, vectors: Tensor
-) -> Iterator[tuple[Tensor, Tensor]]:
+def _eigenvector_pairs(adjacency: Tensor, values: Tensor, vectors: Tensor) -> Iterator[_Pair]:
     """What must be equal, whichever signs and bases these k values and [n, k] vectors have."""
     all_values, all_vectors = spectrum_reference(adjacency)
     wanted_values, projected = torch.zeros_like(values), torch.zeros_like(vectors)
@@ -127,45 +159,41 @@ def _eigenvector_pairs(
 
 def batch_errors(edge_index: Tensor, ptr: Tensor, k: int) -> dict[str, float]:
     """Each operator's largest error on the tensors' device; relative for values above one."""
-    node, edge, values, vectors, node_modes, edge_modes = (
-        result.cpu().double()
-        for result in (
-            *topological_encodings(edge_index, ptr),
-            *laplacian_eigenvectors(edge_index, ptr, k),
-            *laplacian_encodings(edge_index, ptr, k),
-        )
-    )
+    values, vectors = (x.cpu().double() for x in laplacian_eigenvectors(edge_index, ptr, k))
+    encodings: dict[str, tuple[_Pair, Callable[[Tensor], _Pair]]] = {
+        "topological_encodings": (topological_encodings(edge_index, ptr), topological_reference),
+        "ring_encodings": (ring_encodings(edge_index, ptr), ring_reference),
+        "walk_encodings": (walk_encodings(edge_index, ptr, k), partial(walk_reference, k=k)),
+        "laplacian_encodings": (
+            laplacian_encodings(edge_index, ptr, k),
+            partial(laplacian_reference, k=k),
+        ),
+    }
     edge_index = edge_index.cpu()
-    topology, eigenvectors, magnitudes = [], [], []
+    pairs: dict[str, list[_Pair]] = collections.defaultdict(list)
     for graph, (first, end) in enumerate(itertools.pairwise(ptr.tolist())):
         if first == end:
-            eigenvectors.append((values[graph], torch.zeros(k)))
+            pairs["laplacian_eigenvectors"].append((values[graph], torch.zeros(k)))
             continue
         listed = (first <= edge_index[0]) & (edge_index[0] < end)
         source, target = edge_index[:, listed] - first
         adjacency = torch.zeros(end - first, end - first, dtype=torch.float64)
         adjacency[source, target] = adjacency[target, source] = (source != target).double()
-        on_nodes, on_pairs = topological_reference(adjacency)
-        topology += [(node[first:end], on_nodes), (edge[listed], on_pairs[source, target])]
-        eigenvectors += _eigenvector_pairs(adjacency, values[graph], vectors[first:end])
-        on_nodes, on_pairs = laplacian_reference(adjacency, k)
-        magnitudes += [
-            (node_modes[first:end], on_nodes),
-            (edge_modes[listed], on_pairs[source, target]),
-        ]
-    return {
-        "topological_encodings": _largest_error(topology),
-        "laplacian_eigenvectors": _largest_error(eigenvectors),
-        "laplacian_encodings": _largest_error(magnitudes),
-    }
+        of_graph = values[graph], vectors[first:end]
+        pairs["laplacian_eigenvectors"] += _eigenvector_pairs(adjacency, *of_graph)
+        for name, ((node, edge), reference) in encodings.items():
+            on_nodes, on_pairs = reference(adjacency)
+            pairs[name].append((node[first:end].cpu(), on_nodes))
+            pairs[name].append((edge.cpu()[listed], on_pairs[source, target]))
+    return {name: _largest_error(of_operator) for name, of_operator in pairs.items()}
 
 
-def _largest_error(pairs: list[tuple[Tensor, Tensor]]) -> float:
+def _largest_error(pairs: list[_Pair]) -> float:
     errors = [((got - wanted).abs() / wanted.abs().clamp(min=1)).flatten() for got, wanted in pairs]
     return torch.cat(errors).max().nan_to_num(nan=torch.inf, posinf=torch.inf).item()
 
 
-def _awkward_batch() -> tuple[Tensor, Tensor]:
+def _awkward_batch() -> _Pair:
     """Graphs that all fit a GPU's kernels. Edges are shuffled, with repeats and self-loops."""
     random = torch.Generator().manual_seed(0)
     chain, tree = torch.arange(24), torch.arange(1, 31)

@@ -13,10 +13,12 @@ from pyhybrid import ops
 from pyhybrid.checks.cases import CASES, Case
 from pyhybrid.checks.encodings import encoding_errors
 from pyhybrid.checks.kernels import TOLERANCES, kernel_errors
+from pyhybrid.checks.soap import soap_error
 from pyhybrid.devices import why_no_gpu
 from pyhybrid.ranks import World
 
 _ENCODING_TOLERANCE = 1e-6  # they are computed in float64, and returned in float32
+_SOAP_TOLERANCE = 1e-6
 
 _Rows = dict[str, tuple[str, bool]]  # By kernel: what was found, and whether that is right.
 
@@ -59,6 +61,7 @@ def examine(device: torch.device) -> Findings:
     for name, case in CASES.items():
         rows |= _attempt(name, functools.partial(_kernel, name, case), device)
     rows |= _attempt("encodings", _encodings, device)
+    rows |= _attempt("soap", _soap, device)
     return Findings(torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU", rows)
 
 
@@ -78,6 +81,11 @@ def _kernel(name: str, case: Case, device: torch.device) -> _Rows:
 def _encodings(device: torch.device) -> _Rows:
     errors = encoding_errors(device)
     return {name: (f"{x:.0e}", x <= _ENCODING_TOLERANCE) for name, x in errors.items()}
+
+
+def _soap(device: torch.device) -> _Rows:
+    error = soap_error(device, [(35, 70), (9,)], steps=22)
+    return {"soap": (f"{error:.0e} in float64", error <= _SOAP_TOLERANCE)}
 
 
 def _mpi_library() -> str:

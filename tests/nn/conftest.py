@@ -32,7 +32,9 @@ def build(tmp_path_factory, device):
 
     @functools.cache
     def build(kind, conv, scheme, targets=("total", "level", "share"), **settings):
-        config = ModelConfig(scheme, conv, layers=2, hidden=12, heads=2, **settings)
+        config = ModelConfig(
+            scheme, conv, layers=2, hidden=12, heads=2, additions=scheme % 2 == 0, **settings
+        )
         names = [name for name in targets if kind != "smiles" or name != "share"]
         encoders = functools.partial(graph_encoders, config)
         inputs = InputConfig(cutoff=4.0)

@@ -1,4 +1,4 @@
-"""What the three encoding operators have in common: their input, threads and compilers."""
+"""What the encoding operators have in common: their input, threads and compilers."""
 
 import networkx as nx
 import pytest
@@ -9,7 +9,9 @@ from pyhybrid.checks.encodings import batch_errors, encoding_errors
 from pyhybrid.ops.encodings import (
     laplacian_eigenvectors,
     laplacian_encodings,
+    ring_encodings,
     topological_encodings,
+    walk_encodings,
 )
 from tests.ops.graphs import GRAPHS, collate, run_on
 
@@ -26,7 +28,15 @@ def magnitudes(edge_index: Tensor, ptr: Tensor, nodes: int | None = None) -> tup
     return laplacian_encodings(edge_index, ptr, 5, nodes)
 
 
-each_operator = pytest.mark.parametrize("operator", [topology, vectors, magnitudes])
+def rings(edge_index: Tensor, ptr: Tensor, nodes: int | None = None) -> tuple[Tensor, Tensor]:
+    return ring_encodings(edge_index, ptr, nodes)
+
+
+def walks(edge_index: Tensor, ptr: Tensor, nodes: int | None = None) -> tuple[Tensor, Tensor]:
+    return walk_encodings(edge_index, ptr, 5, nodes)
+
+
+each_operator = pytest.mark.parametrize("operator", [topology, vectors, magnitudes, rings, walks])
 BATCH = collate(list(GRAPHS.values()))
 
 
@@ -42,7 +52,7 @@ def assert_same(actual, expected) -> None:
 @pytest.mark.emulated
 def test_awkward_graphs_equal_the_dense_references(device):
     errors = encoding_errors(device)
-    assert len(errors) == 3 and max(errors.values()) < 1e-6, errors
+    assert len(errors) == 5 and max(errors.values()) < 1e-6, errors
 
 
 @pytest.mark.parametrize("size", [pytest.param(65, marks=pytest.mark.emulated), 130, 256, 257])
@@ -71,7 +81,7 @@ def test_a_graph_is_the_same_alone_and_in_a_batch(device, operator):
         assert_same((first[rows[0]], second[rows[1]]), run_on(device, operator, *collate([graph])))
 
 
-@pytest.mark.parametrize("operator", [topology, magnitudes])
+@pytest.mark.parametrize("operator", [topology, magnitudes, rings, walks])
 def test_untidy_edges_describe_the_simple_graph(batch, operator):
     edge_index, ptr = batch
     node, edge = operator(edge_index, ptr)
