@@ -98,7 +98,8 @@ class Loop:
         world = self.trainer.world
         with on_signal(self.timer.signal):
             for _ in watch(self.epochs()):
-                if world.broadcast(time.monotonic() - self.timer.saved >= _LEAST_SECONDS_UNSAVED):
+                due = time.monotonic() - self.timer.saved >= _LEAST_SECONDS_UNSAVED
+                if world.broadcast(due or len(self.history) == 1):
                     self._save()
             self._save()
         if any(world.gather(self.timer.signalled)):
