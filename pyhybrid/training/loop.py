@@ -97,10 +97,15 @@ class Loop:
         """Raises `Paused`, on all ranks, once it has saved an unfinished run."""
         world = self.trainer.world
         with on_signal(self.timer.signal):
-            for _ in watch(self.epochs()):
-                due = time.monotonic() - self.timer.saved >= _LEAST_SECONDS_UNSAVED
-                if world.broadcast(due or len(self.history) == 1):
-                    self._save()
+            try:
+                for _ in watch(self.epochs()):
+                    due = time.monotonic() - self.timer.saved >= _LEAST_SECONDS_UNSAVED
+                    if world.broadcast(due or len(self.history) == 1):
+                        self._save()
+            except InputError:  # it diverged, perhaps some epochs after the last save
+                if world.first:
+                    self._save_best()
+                raise
             self._save()
         if any(world.gather(self.timer.signalled)):
             self._pause()
@@ -215,6 +220,9 @@ class Loop:
             },
         )
         (self.folder / METRICS).unlink(missing_ok=True)  # of a run that is being extended
+        self._save_best()
+
+    def _save_best(self) -> None:
         if not self.history:
             return
         write_checkpoint(self.folder / BEST, {"model": self.best})

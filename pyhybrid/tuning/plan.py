@@ -163,7 +163,8 @@ def _continued(saved: Plan, asked: Plan) -> Plan:
     folder = asked.settings["out"]
     if saved.command != asked.command:
         raise InputError(f"{folder} holds a {saved.command}, not a {asked.command}")
-    before, after = (to_settings(build_config(saved.settings | x)) for x in ({}, asked.settings))
+    changed = replace(saved, settings=saved.settings | asked.settings)
+    before, after = to_settings(saved.config), to_settings(changed.config)
     for key, value in after.items():
         if key not in _MAY_CHANGE and value != before[key]:
             raise InputError(f"{folder} was started with {key} = {before[key]}, not {value}")

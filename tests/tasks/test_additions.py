@@ -55,6 +55,13 @@ def test_trials_follow_the_same_rule(command, settings, expected):
     assert plan.config_for(2, {}).model.additions is expected
 
 
+def test_a_study_resumes_only_with_the_additions_that_it_began_with(tmp_path):
+    make_plan("study", None, {"out": tmp_path}, resume=False).save(tmp_path)
+    make_plan("study", None, {"out": tmp_path, "model.additions": False}, resume=True)
+    with pytest.raises(InputError, match="additions = False, not True"):
+        make_plan("study", None, {"out": tmp_path, "model.additions": True}, resume=True)
+
+
 def test_pooling_is_refused_with_forces():
     with pytest.raises(InputError, match="not smooth"):
         resolve_model(ModelConfig(pooling=True), True, False, differentiated=True)
@@ -80,6 +87,15 @@ def test_predictions_ignore_the_batch_and_the_order_of_atoms(run):
     predictor = pyhybrid.load(run)
     together = predictor.predict(["CCC1CCCC1", RINGS[-1], "C1CC(CC)CC1"])["ring"]
     np.testing.assert_allclose(together[[0, 2]], predictor.predict(["CCC1CCCC1"] * 2)["ring"], 1e-5)
+
+
+def test_a_sum_that_is_asked_for_adds_up_over_molecules(run, tmp_path):
+    targets, model = [{"name": "ring", "readout": "sum"}], {"encoders": ["rings", "walks"]}
+    summed = pyhybrid.fit(
+        data=run.config.data, targets=targets, model=model, epochs=1, out=tmp_path
+    )
+    one, other, both = pyhybrid.load(summed).predict(["C1CC1", "CC1CCC1", "C1CC1.CC1CCC1"])["ring"]
+    assert both == pytest.approx(one + other, abs=1e-5)
 
 
 def test_fine_tuning_starts_from_the_same_predictions(run, tmp_path):
