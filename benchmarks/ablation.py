@@ -1,4 +1,4 @@
-"""The defaults, with one thing changed at a time, by their errors on validation data.
+"""What each addition and default is worth, by the errors on validation data.
 
     python -m benchmarks.ablation FOLDER [--jobs N]
 
@@ -37,13 +37,15 @@ STRUCTURES = {
     "QM9 sample": Problem(None, ["g298"], "mae", 40, (10,)),
 }
 _ADAMW = {"training.optimiser": "adamw"}
+_ALL = {"model.encoders": ["chemical", "topological", "rings", "walks"]}
 ON_BONDS: dict[str, dict[str, Any]] = {
-    "defaults": {},
-    "AdamW": _ADAMW,
+    "all": _ALL,
+    "no walks: the defaults": {},
     "no rings": {"model.encoders": ["chemical", "topological", "walks"]},
-    "no walks": {"model.encoders": ["chemical", "topological", "rings"]},
-    "no pooling": {"model.pooling": False},
-    "input dropout the other way": {"model.input_dropout": None},
+    "neither": {"model.encoders": ["chemical", "topological"]},
+    "no pooling": _ALL | {"model.pooling": False},
+    "input dropout the other way": _ALL | {"model.input_dropout": None},
+    "AdamW": _ALL | _ADAMW,
     "scheme 2": {"scheme": 2},
     "scheme 2 with PNA and AdamW": {"scheme": 2, "conv": "pna", **_ADAMW},
 }
@@ -58,7 +60,7 @@ TABLES = ((BONDS, ON_BONDS), (STRUCTURES, ON_STRUCTURES))
 
 def error_of(folder: Path, problem: Problem, seed: int, changes: dict[str, Any]) -> float:
     if "model.input_dropout" in changes:  # only the small set has it by default
-        changes = {"model.input_dropout": 0.15 * (problem == BONDS["ZINC-12k"])}
+        changes = changes | {"model.input_dropout": 0.15 * (problem == BONDS["ZINC-12k"])}
     if not (metrics := folder / "metrics.json").exists():
         data = data_file(problem.file) if problem.file else SAMPLE_PATH
         settings = {"targets": problem.targets, "epochs": problem.epochs, "seed": seed} | changes

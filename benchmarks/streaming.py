@@ -46,7 +46,16 @@ def store(folder: Path, count: int) -> Path:
 
     path = folder / f"{count}.bp"
     if count == BASE:
-        job("prepare", ["--data", str(table(folder, count)), "--out", str(path)])
+        job(
+            "prepare",
+            [
+                "--data",
+                str(table(folder, count)),
+                "--out",
+                str(path),
+                "--set=model.additions=false",
+            ],
+        )
         return path
     manifest = read_manifest(base := store(folder, BASE))
     shards = [dataclasses.replace(s, path=f"../{base.name}/{s.path}") for s in manifest.shards]

@@ -108,7 +108,7 @@ class ModelConfig:
     bounded_vectors: bool = setting(True, "Keep PaiNN's vectors from growing layer by layer.")
     additions: bool | None = setting(
         None,
-        "For graphs without coordinates: the encoders `rings` and `walks` beside a scheme's, "
+        "For graphs without coordinates: the encoder `rings` beside a scheme's, "
         "`pooling` and `input_dropout`. By default on, unless a scheme is named.",
     )
     pooling: bool | None = setting(

@@ -14,7 +14,6 @@ _ENCODERS_BY_SCHEME: dict[int, tuple[str, ...]] = {
     3: ("laplacian",),
     4: ("chemical", "topological", "laplacian"),
 }
-_ADDED_ENCODERS = ("rings", "walks")
 
 
 def resolve_model(
@@ -67,7 +66,7 @@ def _encoders(config: ModelConfig, kind: GraphKind) -> tuple[str, ...]:
     if config.encoders is None:
         names = _ENCODERS_BY_SCHEME[config.scheme]
         if config.additions and kind == "bonds" and "topological" in names:
-            names += _ADDED_ENCODERS
+            names += ("rings",)
         # Measures of a whole graph change with the choice of cell, and jump as atoms move.
         return tuple(name for name in names if not (kind == "local" and name in GRAPH_ENCODERS))
     for name in config.encoders:

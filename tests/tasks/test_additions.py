@@ -31,12 +31,12 @@ def test_a_scheme_by_name_is_the_papers_unless_additions_are_asked_for(scheme):
     plain = resolved({"model.scheme": scheme})
     assert (plain.encoders, plain.pooling) == (PAPERS[scheme], False)
     added = resolved({"model.scheme": scheme, "model.additions": True})
-    assert added.encoders == PAPERS[scheme] + ("rings", "walks") * (scheme % 2 == 0)
+    assert added.encoders == PAPERS[scheme] + ("rings",) * (scheme % 2 == 0)
     assert added.pooling
 
 
 def test_the_default_has_additions_but_for_structures_and_the_papers_models():
-    assert resolved({}).encoders == (*PAPERS[2], "rings", "walks") and resolved({}).pooling
+    assert resolved({}).encoders == (*PAPERS[2], "rings") and resolved({}).pooling
     for config in (resolved({}, geometric=True), resolved({"paper": "zinc"})):
         assert (config.encoders, config.pooling) == (PAPERS[2], False)
 
