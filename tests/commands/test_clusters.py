@@ -29,6 +29,7 @@ SETTINGS = {
     "training.batch_size": 10,
     "training.epochs": 50,
     "training.loss": "mse",
+    "training.optimiser": "adamw",
     "training.patience": 1,
     "training.learning_rate": 0.03,
 }

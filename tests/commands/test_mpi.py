@@ -23,6 +23,7 @@ def test_ranks_together_give_the_one_rank_metrics(fit, table, tmp_path, ranks, b
     # Five validation graphs, and with three ranks batches that leave one of them idle. The loss is
     # smooth and the convolution has no extremes, so rounding does not grow into another run.
     settings = {"input.validation_fraction": 0.05, "training.loss": "mse", "model.conv": "cgcnn"}
+    settings["training.optimiser"] = "adamw"  # SOAP magnifies the weakest directions, rounding too
     alone = fit(scheme=4, epochs=3, batch_size=batch_size, **settings).metrics
     result = mpirun(
         ranks,
@@ -43,6 +44,22 @@ def test_ranks_together_give_the_one_rank_metrics(fit, table, tmp_path, ranks, b
     assert together["validation"]["logp"]["count"] == 5
     for split in ("validation", "test"):
         assert together[split]["logp"] == pytest.approx(alone[split]["logp"], rel=2e-3)
+
+
+def test_with_soap_all_ranks_keep_the_same_weights(table, tmp_path):
+    script = f"""
+import pyhybrid
+from pyhybrid.training.trainer import Trainer
+step = Trainer.step
+def compared(trainer, *arguments):
+    first, second = trainer.world.gather(trainer.optimiser.weights.numpy())
+    assert (first == second).all()
+    return step(trainer, *arguments)
+Trainer.step = compared
+pyhybrid.fit(data={str(table)!r}, out={str(tmp_path)!r}, hidden=16, batch_size=4, epochs=3)
+"""
+    result = mpirun(2, "-c", script)
+    assert (result.returncode, result.stderr) == (0, "")
 
 
 def test_a_fault_on_all_ranks_is_one_line(table):
@@ -76,10 +93,12 @@ def test_a_launcher_from_another_mpi_is_noticed():
 
 
 def test_ranks_fine_tune_a_committee_as_one_rank_does(fit, table, tmp_path):
-    old = fit("old", conv="cgcnn", seed=5)
-    alone = fit(start_from=old, ensemble=2, training={"freeze": True, "loss": "mse"})
+    old = fit("old", scheme=2, conv="cgcnn", seed=5)
+    training = {"freeze": True, "loss": "mse", "optimiser": "adamw"}
+    alone = fit(start_from=old, ensemble=2, training=training)
     options = ["--from", old.path, "--freeze", "--ensemble=2", "--epochs=2", "--batch-size=10"]
     options += ["--data", table, "--out", tmp_path / "mpi", "--set", "training.loss=mse"]
+    options += ["training.optimiser=adamw"]
     result = mpirun(2, "-m", "pyhybrid.train", *options)
     assert (result.returncode, result.stderr) == (0, "")
     together = json.loads((tmp_path / "mpi" / "metrics.json").read_text())
