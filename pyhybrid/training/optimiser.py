@@ -11,6 +11,7 @@ from pyhybrid.config import TrainingConfig
 from pyhybrid.training.updates import UPDATES
 
 _SLOWEST_AVERAGE = 0.005  # the least share that a step has in the average
+_LAP = 1_000_000  # Float32 cannot count past 2^24, so the rule's steps repeat the second million.
 
 
 class Optimiser:
@@ -31,7 +32,8 @@ class Optimiser:
         rule = UPDATES[config.optimiser]
         self._rule = rule(self.weights, self.gradient, shapes, config.weight_decay)
         self._controls = torch.zeros(4, device=self.weights.device)
-        self._updates, self._rate, self._excess, self.stopped = self._controls
+        self._step, self._rate, self._excess, self.stopped = self._controls
+        self._updates = self._step.new_zeros((), dtype=torch.float64)
 
     @property
     def good_steps(self) -> int:
@@ -48,8 +50,9 @@ class Optimiser:
         self._excess.copy_(self.gradient.norm() / self.config.gradient_clip).clamp_(min=1)
         self.stopped.masked_fill_(~(self._excess < torch.inf), 1)
         self._updates += 1 - self.stopped
+        self._step.copy_(self._updates.minimum(self._updates % _LAP + _LAP))
         self._rule(self._controls)
-        self.average.lerp_(self.weights, (10 / (9 + self._updates)).clamp(_SLOWEST_AVERAGE, 1))
+        self.average.lerp_(self.weights, (10 / (9 + self._step)).clamp(_SLOWEST_AVERAGE, 1))
 
     @contextlib.contextmanager
     def averaged(self) -> Iterator[None]:

@@ -29,8 +29,23 @@ def test_version_1_checkpoints_and_exports_predict_as_they_did(conv):
     assert export(batch)["gap"].item() == pytest.approx(expected, abs=1e-6)
 
 
-def test_a_run_folder_of_release_0_1_resumes(tmp_path):
-    folder, store = shutil.copytree(FOLDER / "run_1", tmp_path / "run"), FOLDER.parent / "data"
+def test_version_3_models_predict_as_they_did():
+    """With rings, walks and pooling; and with bounded vectors, through forces."""
+    item, atoms = "CC1CC1", ase.build.molecule("CH3CH2OH")
+    batch = graphs_from_items([item], cutoff=5.0).graphs.batch([0])
+    exported = torch.jit.load(FOLDER / "additions_export_1.pt")(batch)["gap"]
+    for gap in (exported, pyhybrid.load(FOLDER / "additions_checkpoint_3.pt").predict(item)["gap"]):
+        assert gap.item() == pytest.approx(0.2663423, abs=1e-6)
+    batch = graphs_from_items([atoms], cutoff=5.0).graphs.batch([0])
+    exported = torch.jit.load(FOLDER / "bounded_forces_export_1.pt")(batch)["forces"]
+    (loaded,) = pyhybrid.load(FOLDER / "bounded_checkpoint_3.pt").predict(atoms)["forces"]
+    for forces in (exported, loaded):
+        assert forces[1, 0].item() == pytest.approx(0.1783426, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["run_1", "run_3"])
+def test_a_run_folder_of_each_version_resumes(name, tmp_path):
+    folder, store = shutil.copytree(FOLDER / name, tmp_path / "run"), FOLDER.parent / "data"
     first_epoch = read_checkpoint(folder / "last.pt")["state"]["history"][0]
     run = pyhybrid.fit(data=store / "version_1.bp", out=folder, resume=True, epochs=3)
     assert run.metrics["epochs"] == 3

@@ -70,6 +70,19 @@ def test_blocks_that_do_not_fit_are_refused(block):
         soap_step(weights, torch.zeros(24), weights, torch.tensor([block]), controls, 0.0)
 
 
+def test_bases_are_still_renewed_after_more_steps_than_float32_counts():
+    optimiser = Optimiser(torch.nn.Linear(3, 3, bias=False), TrainingConfig())
+    bases = []
+    for step in range(22):
+        if step == 1:
+            optimiser.restore(optimiser.state() | {"steps": 30_000_001})
+        optimiser.start_step(0.01)
+        optimiser.set_gradient([torch.randn(9)])
+        optimiser.update()
+        bases.append(tuple(optimiser.state()["soap"][18:27].tolist()))
+    assert len(set(bases)) == 2 and optimiser.good_steps == 30_000_022
+
+
 def test_it_is_far_ahead_of_adamw_on_an_ill_conditioned_fit(device):
     torch.manual_seed(0)
     inputs = torch.randn(256, 16) * torch.logspace(0, -2, 16) @ torch.randn(16, 16).svd().U
