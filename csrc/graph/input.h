@@ -22,6 +22,16 @@ inline Tensor allocate_encodings(const Tensor& ptr, c10::SymInt rows, Index colu
   return at::empty_symint({std::move(rows), columns}, ptr.options().dtype(at::kFloat));
 }
 
+// A row for each node, and one for each listed edge.
+inline std::tuple<Tensor, Tensor> allocate_for_nodes_and_edges(const Tensor& edge_index,
+                                                               const Tensor& ptr, c10::SymInt nodes,
+                                                               Index node_columns,
+                                                               Index edge_columns) {
+  check_graph_shapes(edge_index, ptr);
+  return {allocate_encodings(ptr, std::move(nodes), node_columns),
+          allocate_encodings(ptr, edge_index.sym_size(1), edge_columns)};
+}
+
 inline Matrix<float> encodings_view(const Tensor& encodings) {
   return {encodings.data_ptr<float>(), encodings.size(0), encodings.size(1)};
 }

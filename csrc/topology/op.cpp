@@ -9,9 +9,8 @@ struct Topology {
   static constexpr int kMaxGpuNodes = kMaxGpuTopologyNodes;
 
   static TensorPair results(const Tensor& edge_index, const Tensor& ptr, c10::SymInt nodes) {
-    check_graph_shapes(edge_index, ptr);
-    return {allocate_encodings(ptr, std::move(nodes), kNodeColumns),
-            allocate_encodings(ptr, edge_index.sym_size(1), kEdgeColumns)};
+    return allocate_for_nodes_and_edges(edge_index, ptr, std::move(nodes), kNodeColumns,
+                                        kEdgeColumns);
   }
 
   static void on_cpu(const GraphInput& input, Matrix<float> node, Matrix<float> edge) {

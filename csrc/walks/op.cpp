@@ -8,10 +8,8 @@ struct Walks {
   Index k;
 
   TensorPair results(const Tensor& edge_index, const Tensor& ptr, c10::SymInt nodes) const {
-    check_graph_shapes(edge_index, ptr);
     TORCH_CHECK_VALUE(k >= 0, "k must not be negative, but is ", k);
-    return {allocate_encodings(ptr, std::move(nodes), k),
-            allocate_encodings(ptr, edge_index.sym_size(1), k)};
+    return allocate_for_nodes_and_edges(edge_index, ptr, std::move(nodes), k, k);
   }
 
   static void on_cpu(const GraphInput& input, Matrix<float> node, Matrix<float> edge) {

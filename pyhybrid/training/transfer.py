@@ -1,7 +1,7 @@
 """Starts a model from the weights of another, which may have other targets, elements and inputs."""
 
 import dataclasses
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -178,34 +178,33 @@ def _copy_trunk(source: Model, model: Model) -> list[Tensor]:
 
 def _copy_head(source: Model, model: Model, readout: str) -> list[str]:
     """Returns the targets that the source predicted too, in the same way."""
-    places = [
-        _columns(t for t in of.profile.targets if t.readout == readout) for of in (source, model)
-    ]
-    shared = [key for key in places[1] if key in places[0]]
-    if shared:
-        heads = [of.heads.heads[readout] for of in (source, model)]
-        _copy_outputs(heads, [[of[key] for key in shared] for of in places])
-    return list(dict.fromkeys(str(key[0]) for key in shared))
+    if readout not in source.heads.heads:
+        return []
+    old, new = ([t for t in of.profile.targets if t.readout == readout] for of in (source, model))
+    return _copy_outputs(source.heads.heads[readout], old, model.heads.heads[readout], new)
 
 
 def _copy_pooling(source: Model, model: Model) -> None:
-    places = [_columns(of.profile.graph_targets) for of in (source, model)]
+    if (old := source.heads.pooling) and (new := model.heads.pooling):
+        _copy_outputs(old, source.profile.graph_targets, new, model.profile.graph_targets)
+
+
+def _copy_outputs(
+    old: Any, old_targets: list[Target], new: Any, new_targets: list[Target]
+) -> list[str]:
+    """From one head or pooling to another. Returns the targets that both have."""
+    places = _columns(old_targets), _columns(new_targets)
     shared = [key for key in places[1] if key in places[0]]
-    poolings = [source.heads.pooling, model.heads.pooling]
-    if shared and all(poolings):
-        _copy_outputs(poolings, [[of[key] for key in shared] for of in places])
+    if shared:
+        before, after = ([of[key] for key in shared] for of in places)
+        factors = (old.scales[before] / new.scales[after]).float()
+        new.network[0].load_state_dict(old.network[0].state_dict())
+        new.network[1].weight[after] = old.network[1].weight[before] * factors[:, None]
+        new.network[1].bias[after] = old.network[1].bias[before] * factors
+    return list(dict.fromkeys(str(key[0]) for key in shared))
 
 
-def _copy_outputs(heads: Sequence[Any], columns: list[list[int]]) -> None:
-    """From the first head to the second, with the columns that match in each."""
-    (old, new), (before, after) = heads, columns
-    factors = (old.scales[before] / new.scales[after]).float()
-    new.network[0].load_state_dict(old.network[0].state_dict())
-    new.network[1].weight[after] = old.network[1].weight[before] * factors[:, None]
-    new.network[1].bias[after] = old.network[1].bias[before] * factors
-
-
-def _columns(targets: Iterable[Target]) -> dict[tuple[Any, ...], int]:
+def _columns(targets: list[Target]) -> dict[tuple[Any, ...], int]:
     columns = [
         (t.name, t.kind, t.readout, t.unit, *t.classes, i) for t in targets for i in range(t.width)
     ]

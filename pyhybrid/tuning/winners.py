@@ -10,9 +10,9 @@ from pyhybrid.checkpoint import BEST, LAST
 from pyhybrid.config import Config
 from pyhybrid.log import log
 from pyhybrid.ranks import World
-from pyhybrid.settings import build_config, read_settings, to_settings
+from pyhybrid.settings import build_config, to_settings
 from pyhybrid.tasks import TASKS
-from pyhybrid.training.folder import CONFIG, HISTORY, METRICS
+from pyhybrid.training.folder import CONFIG, HISTORY, METRICS, saved_settings
 from pyhybrid.training.run import Run, load, train
 from pyhybrid.tuning.costs import COSTS
 from pyhybrid.tuning.plan import Plan
@@ -42,7 +42,7 @@ def train_winner(config: Config, bench: Workbench, world: World, deadline: float
 def winner_config(plan: Plan, scheme: int, point: Point, folder: Path, seed: int) -> Config:
     """If more trials have found a new winner, the run of the old one is moved out of its way."""
     if (folder / CONFIG).exists():
-        saved = to_settings(build_config(read_settings(folder / CONFIG)))
+        saved = to_settings(build_config(saved_settings(folder)))
         if any(saved[key] != value for key, value in point.items()):
             _set_aside(folder)
     return plan.config_for(scheme, point, out=folder, seed=seed % 2**32)
