@@ -14,30 +14,57 @@ from pyhybrid.tuning.memory import PeakMemory
 
 @dataclass(frozen=True)
 class Comparison:
-    """One printed line. `unit` is "s" for seconds or "B" for bytes."""
+    """One printed line. Times are in seconds, and peaks of memory in bytes."""
 
     work: str
     baseline_name: str
     baseline: float
     ours: float
     target: float
-    unit: str = "s"
+    baseline_memory: float | None = None
+    our_memory: float | None = None
+    interface: str = "Python"
+
+    @property
+    def ratio(self) -> float:
+        return self.baseline / self.ours
 
     def __str__(self) -> str:
-        scale, unit = (1e3, "ms") if self.unit == "s" else (1e-6, "MB")
-        ratio = self.baseline / self.ours
         cells = (
             self.work,
+            self.interface,
             self.baseline_name,
-            f"{self.baseline * scale:.4g} {unit}",
-            f"{self.ours * scale:.4g} {unit}",
-            f"{ratio:.1f}x",
-            f"{self.target:g}x" + ("" if ratio >= self.target else " (missed)"),
+            *map(_duration, (self.baseline, self.ours)),
+            f"{self.ratio:.1f}x",
+            f"{self.target:g}x" + ("" if self.ratio >= self.target else " (missed)"),
+            " / ".join(_megabytes(peak) for peak in (self.baseline_memory, self.our_memory)),
         )
         return f"| {' | '.join(cells)} |"
 
 
-HEADER = "| Work | Baseline | Baseline's | Ours | Ratio | Target |\n|---|---|---|---|---|---|"
+HEADER = (
+    "| Work | From | Baseline | Baseline's | Ours | Ratio | Target | MB, baseline's / ours |\n"
+    "|---|---|---|---|---|---|---|---|"
+)
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
+def _megabytes(peak: float | None) -> str:
+    return "-" if peak is None else f"{max(peak, 0) / 1e6:,.0f}"
+
+
+def against_the_best(
+    work: str, rivals: dict[str, Callable[[], object]], target: float, rounds: int = 9
+) -> Comparison:
+    """The rival called "ours" against the fastest of the others, with the memory of both."""
+    seconds = time_in_turns(rivals, rounds)
+    ours = seconds.pop("ours")
+    best = min(seconds, key=seconds.__getitem__)
+    peaks = peak_memory(rivals[best]), peak_memory(rivals["ours"])
+    return Comparison(work, best, seconds[best], ours, target, *peaks)
 
 
 def time_in_turns(rivals: dict[str, Callable[[], object]], rounds: int = 9) -> dict[str, float]:
@@ -74,7 +101,6 @@ def threads(count: int) -> Iterator[None]:
 
 def peak_memory(call: Callable[[], object]) -> float:
     """The most bytes that a call adds to the process's resident memory."""
-
     peak = PeakMemory()
     call()
     return peak.added()

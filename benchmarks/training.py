@@ -14,7 +14,7 @@ from benchmarks.inputs import benchmark_dataset
 from benchmarks.reference_attention import ROUTES
 from benchmarks.reference_step import RATE, baseline_step
 from benchmarks.settings import TRAINING, timed_model
-from benchmarks.timing import Comparison, peak_memory, threads, time_in_turns
+from benchmarks.timing import Comparison, threads, time_in_turns
 from pyhybrid.config import Config, ModelConfig, TargetConfig
 from pyhybrid.data import Graphs
 from pyhybrid.nn import Model, resolve_model
@@ -87,9 +87,6 @@ def compare(case: Case) -> Iterator[Comparison]:
     if compiled:
         best = min(seconds[f"compiled {route}"] for route in compiled)
         yield Comparison(f"step, {work}", "compiled", best, seconds["ours"], case.targets[1])
-    if case.memory_target:
-        peaks = peak_memory(eager[best_eager]), peak_memory(ours)
-        yield Comparison(f"memory, {work}", "eager", *peaks, case.memory_target, unit="B")
 
 
 def compare_all(cases: list[Case]) -> Iterator[Comparison]:
