@@ -109,7 +109,8 @@ def compare(data: str, config: ModelConfig, size: int, ready: Any, alone: Any) -
         )
         for mode, (name, target) in BASELINES.items()
     ]
-    return [*comparisons, Comparison(f"GPU memory, {work}", "eager", min(peaks), our_peak, 2, "B")]
+    memory = Comparison(f"GPU memory, {work}", "eager", min(peaks), our_peak, 2, in_bytes=True)
+    return [*comparisons, memory]
 
 
 def run() -> Iterator[Comparison]:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
+from torch_geometric.nn import global_add_pool, global_max_pool
 
 from benchmarks.reference_attention import Segments, padded_products
 from benchmarks.reference_convs import REFERENCES, Graph, plain
@@ -58,6 +60,8 @@ class ReferenceModel(nn.Module):
             ReferenceBlock(b, str(config.conv), attend) for b in ours.blocks
         )
         self.head = plain(ours.heads.heads["sum"].network)
+        self.input_dropout, self.mean_size = ours.input_dropout, ours.profile.mean_size
+        self.pooling = ours.heads.pooling and plain(ours.heads.pooling.network)
 
     def collate(self, ours: Model, batch: Batch) -> dict[str, Any]:
         """Everything that needs no weights, which a user can compute before training."""
@@ -101,7 +105,10 @@ class ReferenceModel(nn.Module):
         return self(batch | {"geometry": geometry, "edges": lengths})
 
     def forward(self, batch: dict[str, Any]) -> Tensor:
-        x, state = self.node_embedding(batch["nodes"]), None
+        nodes = batch["nodes"]
+        if self.input_dropout:
+            nodes = F.dropout(nodes, self.input_dropout, self.training)
+        x, state = self.node_embedding(nodes), None
         edge_attr = self.edge_embedding(batch["edges"])
         if self.basis_size:
             edge_attr = torch.cat([edge_attr, batch["geometry"]["basis"]], 1)
@@ -110,4 +117,10 @@ class ReferenceModel(nn.Module):
             x, state = block(x, state, graph, batch["segments"])
         shares = self.head(x)[:, 0].double() * self.target.scale + batch["references"]
         totals = shares.new_zeros(len(batch["segments"].ptr) - 1)
-        return totals.index_add(0, batch["graph_of_node"], shares)
+        totals = totals.index_add(0, batch["graph_of_node"], shares)
+        if not self.pooling:
+            return totals
+        sums = global_add_pool(x, batch["graph_of_node"], len(totals))
+        largest = global_max_pool(x, batch["graph_of_node"], len(totals))
+        pools = [sums / self.mean_size, sums / batch["segments"].ptr.diff()[:, None], largest]
+        return totals + self.pooling(torch.cat(pools, 1))[:, 0] * self.target.spread

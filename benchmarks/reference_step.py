@@ -1,6 +1,6 @@
 """A training step of the reference model, on one batch that is collated beforehand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor
@@ -14,20 +14,38 @@ from pyhybrid.nn import Model
 RATE = 1e-4
 
 
+def variants(ours: Model, batch: Batch) -> Iterator[tuple[str, str, str | None]]:
+    """The name, the route of attention and the mode of `torch.compile` of each baseline."""
+    sizes = batch["ptr"].diff()
+    # Padding many small graphs to a large one takes minutes and gigabytes. The other route is
+    # compiled only then, since it bakes in the size of each graph.
+    uneven = bool(sizes.max() > 10 * sizes.double().mean())
+    for route in ROUTES if ours.config.attention else ["padded products"]:
+        padded, suffix = "padded" in route, f", {route}" * ours.config.attention
+        if padded and uneven and ours.config.attention:
+            continue
+        yield f"eager{suffix}", route, None
+        if (padded or uneven) and not ours.profile.differentiated:
+            yield f"compiled{suffix}", route, "default"
+
+
 def baseline_step(
     ours: Model, batch: Batch, route: str, compile_mode: str | None = None, device: str = "cpu"
 ) -> Callable[[], None]:
     """It checks that the reference agrees with `ours`, which is on the CPU with the batch."""
     model = ReferenceModel(ours, ROUTES[route])
     with torch.no_grad():
-        expected = ours(batch)
+        expected = ours.eval()(batch)
+    ours.train()
     collated, batch, (energies, forces) = tree_map_only(
         Tensor, lambda x: x.to(device), (model.collate(ours, batch), batch, expected)
     )
     model, labels, spread = model.to(device), batch["graph_labels"][:, 0], model.target.spread
     forward = torch.compile(model, dynamic=False, mode=compile_mode) if compile_mode else model
     optimiser = torch.optim.AdamW(model.parameters(), RATE, fused=True)
-    assert (forward(collated) - energies[:, 0]).abs().max() < 1e-3 * spread, "the two models differ"
+    differences = model.eval()(collated) - energies[:, 0]
+    assert differences.abs().max() < 1e-3 * spread, "the two models differ"
+    model.train()
     if ours.profile.differentiated:
         theirs = model.energies_and_forces(collated, batch["positions"])[1]
         assert (forces - theirs).norm() < 1e-3 * theirs.norm(), "the two models' forces differ"

@@ -24,17 +24,19 @@ class Comparison:
     baseline_memory: float | None = None
     our_memory: float | None = None
     interface: str = "Python"
+    in_bytes: bool = False  # whether what is compared is memory, not time
 
     @property
     def ratio(self) -> float:
         return self.baseline / self.ours
 
     def __str__(self) -> str:
+        figures = self.baseline, self.ours
         cells = (
             self.work,
             self.interface,
             self.baseline_name,
-            *map(_duration, (self.baseline, self.ours)),
+            *(f"{_megabytes(x)} MB" if self.in_bytes else _duration(x) for x in figures),
             f"{self.ratio:.1f}x",
             f"{self.target:g}x" + ("" if self.ratio >= self.target else " (missed)"),
             " / ".join(_megabytes(peak) for peak in (self.baseline_memory, self.our_memory)),
@@ -68,14 +70,19 @@ def against_the_best(
 
 
 def time_in_turns(rivals: dict[str, Callable[[], object]], rounds: int = 9) -> dict[str, float]:
-    """Median seconds per call. Rivals take turns, so that the machine's drift meets all alike."""
+    """Median seconds per call. Rivals take turns, so that the machine's drift meets all alike.
+
+    Quick ones get more rounds, until two seconds have passed.
+    """
     samples: dict[str, list[float]] = {name: [] for name in rivals}
-    for round_number in range(rounds + 1):
+    for call in rivals.values():
+        call()  # warms up
+    enough = time.perf_counter() + 2
+    while (rounds := rounds - 1) >= 0 or time.perf_counter() < enough:
         for name, call in rivals.items():
             start = time.perf_counter()
             call()
-            if round_number > 0:  # the first round warms up
-                samples[name].append(time.perf_counter() - start)
+            samples[name].append(time.perf_counter() - start)
     return {name: statistics.median(seconds) for name, seconds in samples.items()}
 
 
@@ -88,6 +95,10 @@ def finished(call: Callable[[], object], repeats: int = 1) -> Callable[[], None]
         torch.cuda.synchronize()
 
     return call_and_wait
+
+
+def cores(count: int) -> str:
+    return "one core" if count == 1 else "two cores"
 
 
 @contextlib.contextmanager

@@ -4,17 +4,16 @@ Ours includes assembling the batch and its features. The baseline gets one batch
 collated and featurised beforehand, so `torch.compile` sees fixed shapes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from benchmarks.inputs import benchmark_dataset
-from benchmarks.reference_attention import ROUTES
-from benchmarks.reference_step import RATE, baseline_step
+from benchmarks.reference_step import RATE, baseline_step, variants
 from benchmarks.settings import TRAINING, timed_model
-from benchmarks.timing import Comparison, threads, time_in_turns
+from benchmarks.timing import Comparison, cores, peak_memory, threads, time_in_turns
 from pyhybrid.config import Config, ModelConfig, TargetConfig
 from pyhybrid.data import Graphs
 from pyhybrid.nn import Model, resolve_model
@@ -55,38 +54,40 @@ def trainer_for(case: Case) -> tuple[Trainer, Graphs]:
     return Trainer(model, config, World()), dataset.graphs
 
 
-def compare(case: Case) -> Iterator[Comparison]:
+def rivals_for(
+    trainer: Trainer, graphs: Graphs, indices: np.ndarray
+) -> dict[str, Callable[[], object]]:
+    """Our step, and the baselines', whose names start with "eager" or "compiled"."""
     torch.compiler.reset()
-    (trainer, graphs), indices, model = trainer_for(case), np.arange(case.graphs), case.model
-    batch = graphs.batch(indices)
-    routes = list(ROUTES) if model.attention else ["padded products"]
-    eager = {route: baseline_step(trainer.model, batch, route) for route in routes}
-    # A graph's size would be baked into the compiled code of the route that loops over graphs.
-    routes = [route for route in routes if "padded" in route and len(case.targets) > 1]
-    compiled = {route: baseline_step(trainer.model, batch, route, "default") for route in routes}
+    batch, model = graphs.batch(indices), trainer.model
     label_counts = trainer.loss.label_counts(graphs.label_counts())
 
     def ours() -> None:
         counts = torch.from_numpy(label_counts[indices].sum(0, np.float64))
         trainer.step(graphs.batch(indices) | {"label_counts": counts}, RATE)
 
-    seconds = time_in_turns(
-        {"ours": ours, **eager, **{f"compiled {route}": step for route, step in compiled.items()}}
-    )
+    return {
+        name: baseline_step(model, batch, route, mode)
+        for name, route, mode in variants(model, batch)
+    } | {"ours": ours}
 
+
+def compare(case: Case) -> Iterator[Comparison]:
+    (trainer, graphs), indices, model = trainer_for(case), np.arange(case.graphs), case.model
+    rivals = rivals_for(trainer, graphs, indices)
+    seconds, our_peak = time_in_turns(rivals), peak_memory(rivals["ours"])
     atoms, edges = (c[indices].sum() for c in (graphs.node_counts, graphs.edge_counts))
     work = (
         f"{model.conv} {model.layers} x {model.hidden}{' with attention' * model.attention}"
         f"{' on forces' * trainer.model.profile.differentiated}, "
-        f"{atoms:,} atoms, {edges:,} edges, {'one core' if case.cores == 1 else 'two cores'}"
+        f"{atoms:,} atoms, {edges:,} edges, {cores(case.cores)}"
     )
-    best_eager = min(eager, key=seconds.__getitem__)
-    yield Comparison(
-        f"step, {work}", "eager", seconds[best_eager], seconds["ours"], case.targets[0]
-    )
-    if compiled:
-        best = min(seconds[f"compiled {route}"] for route in compiled)
-        yield Comparison(f"step, {work}", "compiled", best, seconds["ours"], case.targets[1])
+    for kind, target in zip(("eager", "compiled"), case.targets, strict=False):
+        best = min((name for name in rivals if name.startswith(kind)), key=seconds.__getitem__)
+        peaks = peak_memory(rivals[best]), our_peak
+        yield Comparison(f"step, {work}", kind, seconds[best], seconds["ours"], target, *peaks)
+        if case.memory_target and kind == "eager":
+            yield Comparison(f"memory, {work}", kind, *peaks, case.memory_target, in_bytes=True)
 
 
 def compare_all(cases: list[Case]) -> Iterator[Comparison]:
