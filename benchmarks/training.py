@@ -64,8 +64,10 @@ def rivals_for(
 
     def ours() -> None:
         counts = torch.from_numpy(label_counts[indices].sum(0, np.float64))
-        trainer.step(graphs.batch(indices) | {"label_counts": counts}, RATE)
+        trainer.step(trainer.stage(graphs.batch(indices) | {"label_counts": counts}), RATE)
 
+    for _ in range(7):
+        ours()  # until it is recorded
     return {
         name: baseline_step(model, batch, route, mode)
         for name, route, mode in variants(model, batch)

@@ -91,11 +91,52 @@ struct Product {
   }
 };
 
+// Rows that lie far apart share few sets of the cache, and the processor does not fetch them
+// ahead. So a wide b is copied into strips of one panel each, and a transposed a is set upright.
+template <class T>
+void multiply_by_strips(Matrix<T> product, Factor<T> a, Input<T> b, Input<T> start) {
+  constexpr Index kStrip = 2 * kLanes<T>, kTogether = 4;
+  thread_local Tile<T> strips, upright;
+  const Index depth = a.columns, columns = padded<T>(product.columns);
+  if (strips.rows < kTogether * depth) strips = Tile<T>(kTogether * depth, kStrip);
+  if (a.column_step != 1) {
+    if (upright.rows * upright.columns < a.rows * (depth + kStrip))
+      upright = Tile<T>(a.rows, depth + kStrip);
+    const Matrix<T> copy{upright.data, a.rows, depth, depth + kStrip};
+    transpose<T>(copy, {a.data, depth, a.rows, a.column_step});
+    a = as_is(copy);
+  }
+  const Matrix<T> packed = strips;
+  for (Index first = 0; first < columns; first += kTogether * kStrip) {
+    const Index count = std::min(kTogether * kStrip, columns - first);
+    for (Index k = 0; k < depth; ++k) {
+      if (k + 8 < depth) prefetch(b.row_range(k + 8, 1).column_range(first, count));
+      for (Index c = 0; c < count; c += kLanes<T>)
+        store(packed[c / kStrip * depth + k] + c % kStrip, load(b[k] + first + c));
+    }
+    for (Index c = 0; c < count; c += kStrip) {
+      const Index column = first + c, width = std::min(kStrip, product.columns - column);
+      Product<T, false>{product.column_range(column, width),
+                        a,
+                        packed[c / kStrip * depth],
+                        kStrip,
+                        kLanes<T>,
+                        start ? start.column_range(column, width) : start,
+                        nullptr}
+          .compute();
+    }
+  }
+}
+
 }  // namespace
 
 template <class T>
 void multiply(Matrix<T> product, const Factor<T>& a, Input<T> b, Input<T> start,
               Lookahead* lookahead) {
+  if constexpr (Plain<T>) {
+    if (std::min(a.rows, a.columns) >= 96 && b.stride >= 128)
+      return multiply_by_strips(product, a, b, start);
+  }
   Product<T, false>{product, a, b.data, b.stride, kLanes<T>, start, lookahead}.compute();
 }
 

@@ -20,18 +20,26 @@ Partition rows_of(const LinearArguments<T>& a) {
   return Partition::even(a.x.value.rows, a.weight.value.rows * a.weight.value.columns);
 }
 
+// A weight that outgrows the cache is read once per tile, so it gets taller ones.
+template <class T>
+Index tile_rows(const LinearArguments<T>& a) {
+  const bool large = a.weight.value.rows * a.weight.value.columns >= 128 * 128;
+  return std::min(large ? 3 * kTileRows : kTileRows, a.x.value.rows);
+}
+
 }  // namespace
 
 template <Isa isa, class T>
 void Linear<isa, T>::forward(const LinearArguments<T>& a) {
   const Index inputs = a.weight.value.columns, outputs = a.weight.value.rows;
+  const Index height = tile_rows(a);
   const Tile<T> weight = transposed_copy<T>(a.weight.value), bias(1, outputs);
   copy_in(bias, a.bias.value);
 
   rows_of(a).run([&](Index, Index begin, Index end) {
-    const Tile<T> activated(a.activate ? kTileRows : 0, inputs);
-    for (Index first = begin; first < end; first += kTileRows) {
-      const Input<T> x = a.x.value.row_range(first, std::min(kTileRows, end - first));
+    const Tile<T> activated(a.activate ? height : 0, inputs);
+    for (Index first = begin; first < end; first += height) {
+      const Input<T> x = a.x.value.row_range(first, std::min(height, end - first));
       multiply(a.out.value.row_range(first, x.rows),
                as_is(a.activate ? activate_rows<T>(x, activated) : x), weight,
                {bias.data, x.rows, outputs, 0});
@@ -42,6 +50,7 @@ void Linear<isa, T>::forward(const LinearArguments<T>& a) {
 template <Isa isa, class T>
 void Linear<isa, T>::backward(const LinearArguments<T>& a) {
   const Index inputs = a.weight.value.columns, outputs = a.weight.value.rows;
+  const Index height = tile_rows(a);
   const Tile<T> weight(outputs, inputs);
   copy_in(weight, a.weight.value);
   const Partition parts = rows_of(a);
@@ -49,14 +58,14 @@ void Linear<isa, T>::backward(const LinearArguments<T>& a) {
 
   parts.run([&](Index part, Index begin, Index end) {
     const Tile<T>& sums = partial_sums[part] = Tile<T>(inputs + 1, outputs);
-    const Tile<T> activated(kTileRows, inputs), slopes(kTileRows, inputs);
-    const Tile<T> grad_tile(kTileRows, outputs), product(kTileRows, inputs);
+    const Tile<T> activated(height, inputs), slopes(height, inputs);
+    const Tile<T> grad_tile(height, outputs), product(height, inputs);
     Lookahead lookahead;
-    for (Index first = begin; first < end; first += kTileRows) {
-      const Index rows = std::min(kTileRows, end - first);
+    for (Index first = begin; first < end; first += height) {
+      const Index rows = std::min(height, end - first);
       lookahead.clear();
       for (const Input<T>& matrix : {a.x.value, a.out.grad})
-        lookahead.add(matrix, first + rows, kTileRows);
+        lookahead.add(matrix, first + rows, height);
       const Input<T> grad = a.out.grad.row_range(first, rows);
       Input<T> x = a.x.value.row_range(first, rows);
       if (a.activate) x = activate_rows<T>(x, activated, slopes);

@@ -12,7 +12,7 @@ Tensor tangents_of(const Tensor& duals);
 
 // While one lives on a thread, operators there take complex tensors for dual numbers.
 struct DualMode {
-  DualMode() { active = true; }
+  explicit DualMode(bool on = true) { active = on; }
   ~DualMode() { active = false; }
   static inline thread_local bool active = false;
 };

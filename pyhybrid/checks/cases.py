@@ -111,6 +111,12 @@ CASES = {
         lambda x, change: (x + change) / (1 + (x + change).square().mean(1, keepdim=True)).sqrt(),
         lambda n, w: [2 * real(n, w), real(n, w)],
     ),
+    "pools": Case(
+        ops.pools, references.pools, lambda n, w: [real(n, w), attention_arguments(n, w)[3], 0.3]
+    ),
+    "dropout": Case(
+        ops.dropout, references.dropout, lambda n, w: [real(n, w), 0.3, torch.randint(2**32, (1,))]
+    ),
     "degree_linear": Case(
         ops.degree_linear,
         references.degree_linear,

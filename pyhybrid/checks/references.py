@@ -59,6 +59,25 @@ def per_receiver(
     return torch.stack(rows) if rows else messages.new_zeros(0, width) + messages.sum()
 
 
+def pools(x: Tensor, ptr: Tensor, sum_scale: float) -> Tensor:
+    def of(rows: Tensor) -> Tensor:
+        return torch.cat([rows.sum(0) * sum_scale, rows.mean(0), rows.amax(0)])
+
+    return per_receiver(ptr, of, x, 3 * x.shape[1])
+
+
+def dropout(x: Tensor, rate: float, seed: Tensor) -> Tensor:
+    def mixed(words: Tensor) -> Tensor:
+        words = words % 2**32
+        for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B), (16, 1)):
+            words = (words ^ words >> shift) * factor % 2**32
+        return words
+
+    of_rows = mixed(mixed(seed) + torch.arange(x.shape[0]))
+    draws = mixed(of_rows[:, None] + torch.arange(x.shape[1])) >> 8
+    return x * (draws >= rate * 2**24) / (1 - rate)
+
+
 def sum_of(offsets: Tensor, messages: Tensor) -> Tensor:
     return per_receiver(offsets, lambda m: m.sum(0), messages, messages.shape[1])
 

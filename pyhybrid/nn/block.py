@@ -1,6 +1,5 @@
 """The one block that all four schemes stack."""
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pyhybrid import ops
@@ -50,6 +49,6 @@ class Block(nn.Module):
 
     def _residual(self, change: Tensor, x: Tensor) -> Tensor:
         # In place, while `change` is in cache: no operator keeps its result for the backward pass.
-        if self.dropout > 0:
-            change = F.dropout(change, self.dropout, self.training)
+        if self.training and self.dropout > 0:
+            change = ops.dropout(change, self.dropout)
         return change.add_(x)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from pyhybrid import ops
 from pyhybrid.nn.layers import mlp
 from pyhybrid.nn.profile import ELEMENTS, Profile, Target, column_names
 
@@ -33,10 +34,7 @@ class Pooling(nn.Module):
         self.register_buffer("scales", torch.tensor(scales, dtype=torch.float64), False)
 
     def forward(self, x: Tensor, batch: dict[str, Tensor]) -> Tensor:
-        sums, graphs = sum_per_graph(x, batch), batch["graph_of_node"].unsqueeze(1).expand_as(x)
-        largest = torch.zeros_like(sums).scatter_reduce(0, graphs, x, "amax", include_self=False)
-        pools = torch.cat([sums / self.mean_size, sums / _sizes(batch), largest], 1)
-        return self.network(pools) * self.scales
+        return self.network(ops.pools(x, batch["ptr"], 1 / self.mean_size)) * self.scales
 
 
 class Head(nn.Module):

@@ -65,12 +65,14 @@ class Inputs(nn.Module):
                 )
             if encoder.signed and self.training:
                 coins = torch.randint(2, (ptr.size(0) - 1, batch[name].size(1)), device=ptr.device)
-                batch[name] = batch[name] * (2 * coins - 1)[graph_of_node]
+                batch[name] = batch[name] * (2 * coins - 1).index_select(0, graph_of_node)
         if self.descriptors.numel() > 0:
             batch["node_chemical"] = self.descriptors.index_select(0, numbers)
         for field in self.given_fields:
             values = batch[field]
-            batch["node_" + field] = values[graph_of_node] if field == "graph_inputs" else values
+            if field == "graph_inputs":
+                values = values.index_select(0, graph_of_node)
+            batch["node_" + field] = values
         if self.geometric:
             set_edge_vectors(batch, edge_vectors(batch).to(self.descriptors.dtype))
         return batch

@@ -3,9 +3,9 @@
 import dataclasses
 from typing import Any
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
+from pyhybrid import ops
 from pyhybrid.config import BEFORE_THEY_WERE_SET, ModelConfig
 from pyhybrid.nn.block import Block
 from pyhybrid.nn.choices import resolve_model
@@ -75,8 +75,8 @@ class Model(nn.Module):
     def trunk(self, batch: dict[str, Tensor]) -> Tensor:
         """The atoms' last channels [N, hidden], for a batch that `inputs` has completed."""
         features = self.node_features(batch)[:, :-1]
-        if self.input_dropout > 0:
-            features = F.dropout(features, self.input_dropout, self.training)
+        if self.training and self.input_dropout > 0:
+            features = ops.dropout(features, self.input_dropout)
         x = self.node_embedding(features)
         edges = self.edge_embedding(batch)
         state: Tensor | None = None

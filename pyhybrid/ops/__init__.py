@@ -5,6 +5,7 @@ from pyhybrid.ops.dense import (
     append_lengths,
     bounded_sum,
     degree_linear,
+    dropout,
     gate_vectors,
     layer_norm,
     linear,
@@ -19,12 +20,14 @@ from pyhybrid.ops.encodings import (
 )
 from pyhybrid.ops.library import LIBRARY_PATH, gpu_backend, release_memory
 from pyhybrid.ops.message_passing import edges_by_sender, messages, triplets
+from pyhybrid.ops.pooling import pools
 
 __all__ = [
     "LIBRARY_PATH",
     "append_lengths",
     "bounded_sum",
     "degree_linear",
+    "dropout",
     "edges_by_sender",
     "gate_vectors",
     "gpu_backend",
@@ -34,6 +37,7 @@ __all__ = [
     "linear",
     "messages",
     "packed_attention",
+    "pools",
     "release_memory",
     "ring_encodings",
     "segment_attention",

@@ -55,3 +55,10 @@ def append_lengths(mixed: Tensor, scalars: Tensor) -> Tensor:
 def gate_vectors(mixed: Tensor, gates: Tensor) -> Tensor:
     """`[a + b <u, v>, c u]` [N, 4 width], for `mixed` = `[u, v]` and `gates` = `[a, b, c]`."""
     return torch.ops.pyhybrid.gate_vectors(mixed, gates)
+
+
+def dropout(x: Tensor, rate: float, seed: Tensor | None = None) -> Tensor:
+    """Torch's dropout in training, for `x` [N, width]. `seed` [1] is drawn if it is None."""
+    if seed is None:
+        seed = torch.randint(1 << 32, (1,), device=x.device)
+    return torch.ops.pyhybrid.dropout(x, seed, rate)

@@ -1,27 +1,15 @@
-"""Data-parallel training: the sum of the ranks' gradients."""
+"""The sum of the ranks' gradients on GPUs. On CPUs, `World.add` takes it."""
 
 import functools
-import inspect
 import os
 import socket
 
 import torch
 import torch.distributed as dist
-from torch import Tensor, nn
-from torch.nn.parallel import DistributedDataParallel
+from torch import Tensor
 
 from pyhybrid.ranks import World
 from pyhybrid.ranks.gloo import LOOPBACK, host_store, start_process_group
-
-
-def distribute(model: nn.Module, world: World) -> DistributedDataParallel:
-    _connect(world)
-    # Our buffers are constants. Torch 2.13 renamed the option that spares their exchange.
-    options = inspect.signature(DistributedDataParallel).parameters
-    name = "forward_sync_buffers" if "forward_sync_buffers" in options else "broadcast_buffers"
-    distributed = DistributedDataParallel(model, **{name: False})  # type: ignore[arg-type]
-    distributed.register_comm_hook(world, _add)
-    return distributed
 
 
 class GpuExchange:
@@ -60,11 +48,3 @@ def _connect(world: World) -> None:
         address = LOOPBACK if one_host else world.hosts[0]
         store = host_store(address, 0, world.rank, world.size, world.broadcast)
         start_process_group(store, world.rank, world.size, one_host)
-
-
-def _add(world: World, bucket: dist.GradBucket) -> torch.futures.Future[Tensor]:
-    """Through the world: MPI uses shared memory and the cluster's fabric, and gloo only TCP."""
-    world.add(bucket.buffer().numpy())
-    done: torch.futures.Future[Tensor] = torch.futures.Future()
-    done.set_result(bucket.buffer())
-    return done

@@ -1,4 +1,4 @@
-"""Pads batches to a few sizes, each in one buffer, so that a GPU can replay recorded steps.
+"""Pads batches to a few sizes, each in one buffer, so that recorded steps can be replayed.
 
 The added graphs have no labels, so they leave the loss and its gradient as they are.
 """
@@ -15,10 +15,24 @@ from pyhybrid.data.fields import field
 from pyhybrid.training.loss import LABELS
 
 _ALIGNMENT = 256
-# Below these steps a GPU takes no longer for more work.
-_LEAST_STEPS = {"graph": 32, "node": 256, "edge": 2048, "pair": 1024}
 # Added nodes and graphs stay about as small as real ones: a thread walks over each one's parts.
 _MOST_ADDED_DEGREE, _MOST_ADDED_NODES = 16, 32
+
+
+class Buckets(NamedTuple):
+    """A size is rounded up to a multiple of its level's least step, or to a few binary digits."""
+
+    least_steps: dict[str, int]
+    digits: int
+
+    def __call__(self, size: int, level: str) -> int:
+        step = max(self.least_steps[level], 1 << max(size.bit_length() - self.digits, 0))
+        return -(-size // step) * step
+
+
+# Below these steps a GPU takes no longer for more work. A CPU pays for each row.
+COARSE = Buckets({"graph": 32, "node": 256, "edge": 2048, "pair": 1024}, digits=4)
+FINE = Buckets({"graph": 8, "node": 8, "edge": 32, "pair": 16}, digits=6)
 
 
 class Slot(NamedTuple):
@@ -40,14 +54,35 @@ class Packed(NamedTuple):
         }
 
 
-def pack(batch: Batch, two_way: bool, pinned: bool) -> Packed:
+class Landing:
+    """The memory that recorded steps read their batches from."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self._places: dict[tuple[Slot, ...], Packed] = {}
+
+    def receive(self, packed: Packed) -> Packed:
+        """A copy, which lies in the same place for every batch of this layout."""
+        size = len(packed.buffer)
+        if (place := self._places.get(packed.layout)) is None:
+            # Sizes share a buffer where they fit, which bounds the memory of many recordings.
+            fitting = (i.buffer for i in self._places.values() if len(i.buffer) >= size)
+            buffer = next(fitting, None)
+            if buffer is None:
+                buffer = packed.buffer.new_empty(size + size // 4, device=self.device)
+            place = self._places[packed.layout] = Packed(packed.layout, buffer)
+        place.buffer[:size].copy_(packed.buffer, non_blocking=True)
+        return place
+
+
+def pack(batch: Batch, two_way: bool, bucket: Buckets, pinned: bool = False) -> Packed:
     """With `two_way` it adds `pair_edges`, whose length the model would have to wait for."""
     given = {name: values.numpy() for name, values in batch.items()}
     ptr, (senders, receivers) = given["ptr"], given["edge_index"]
     graphs, nodes, edges = len(ptr) - 1, int(ptr[-1]), len(senders)
-    rows = {"edge": _bucket(edges + 1, "edge")}
-    rows["node"] = _bucket(nodes + 2 + (rows["edge"] - edges) // _MOST_ADDED_DEGREE, "node")
-    rows["graph"] = _bucket(graphs + 1 + (rows["node"] - nodes) // _MOST_ADDED_NODES, "graph")
+    rows = {"edge": bucket(edges + 1, "edge")}
+    rows["node"] = bucket(nodes + 2 + (rows["edge"] - edges) // _MOST_ADDED_DEGREE, "node")
+    rows["graph"] = bucket(graphs + 1 + (rows["node"] - nodes) // _MOST_ADDED_NODES, "graph")
 
     added_nodes = rows["node"] - nodes
     # Added nodes hear from their partner in a pair. They lie beyond each other's cutoff: messages
@@ -61,7 +96,7 @@ def pack(batch: Batch, two_way: bool, pinned: bool) -> Packed:
         added["positions"] = np.outer(np.arange(added_nodes), [100.0, 0, 0])
     if two_way:
         given["pair_edges"] = pairs = np.flatnonzero(senders <= receivers)
-        added["pair_edges"] = edges + _spread(_bucket(len(pairs), "pair") - len(pairs), len(ends))
+        added["pair_edges"] = edges + _spread(bucket(len(pairs), "pair") - len(pairs), len(ends))
 
     layout, end = [], 0
     for name, values in given.items():
@@ -83,12 +118,6 @@ def pack(batch: Batch, two_way: bool, pinned: bool) -> Packed:
             target[: len(values)] = values
             target[len(values) :] = added.get(name, np.nan if name in LABELS else 0)
     return Packed(tuple(layout), buffer)
-
-
-def _bucket(size: int, level: str) -> int:
-    """Rounds up, by at most an eighth or the level's least step."""
-    step = max(_LEAST_STEPS[level], 1 << max(size.bit_length() - 4, 0))
-    return -(-size // step) * step
 
 
 def _spread(count: int, places: int) -> np.ndarray:

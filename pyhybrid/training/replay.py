@@ -11,7 +11,7 @@ from torch import Tensor
 
 from pyhybrid.data import Batch
 from pyhybrid.devices import generator_of
-from pyhybrid.training.padding import Packed, Slot, pack
+from pyhybrid.training.padding import COARSE, Landing, Packed, pack
 
 _STEPS_IN_FLIGHT = 4
 _ROUNDING = 0.05  # with room for bfloat16 behind sums in any order
@@ -24,7 +24,7 @@ class Replayer:
         self.device, self.two_way = device, two_way
         self._pool, self._stream = torch.cuda.graph_pool_handle(), _recording_stream(device)
         self._graphs: dict[object, torch.cuda.CUDAGraph] = {}
-        self._inputs: dict[tuple[Slot, ...], Packed] = {}
+        self._landing = Landing(device)
         self._recent = collections.deque[torch.cuda.Event](maxlen=_STEPS_IN_FLIGHT)
 
     def stage(self, batch: Batch) -> Packed:
@@ -32,20 +32,11 @@ class Replayer:
         if len(self._recent) == _STEPS_IN_FLIGHT:
             self._recent[0].synchronize()
         with torch.cuda.device(self.device):
-            return pack(batch, self.two_way, pinned=True)
+            return pack(batch, self.two_way, COARSE, pinned=True)
 
     def run_on(self, packed: Packed, work: Callable[[Batch], None], result: Tensor) -> None:
         """`work` fills `result`, and changes nothing else that it reads."""
-        if packed.layout not in self._inputs:
-            # Sizes share a buffer where they fit, which bounds the memory of many recordings.
-            size = len(packed.buffer)
-            fitting = (i.buffer for i in self._inputs.values() if len(i.buffer) >= size)
-            buffer = next(fitting, None)
-            if buffer is None:
-                buffer = packed.buffer.new_empty(size + size // 4, device=self.device)
-            self._inputs[packed.layout] = Packed(packed.layout, buffer)
-        inputs = self._inputs[packed.layout]
-        inputs.buffer[: len(packed.buffer)].copy_(packed.buffer, non_blocking=True)
+        inputs = self._landing.receive(packed)
         self._recent.append(
             torch.cuda.current_stream().record_event(torch.cuda.Event(blocking=True))
         )

@@ -1,7 +1,7 @@
 """Steps and evaluations of one model, spread over the ranks."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import torch
@@ -13,11 +13,12 @@ from pyhybrid.devices import generator_of
 from pyhybrid.errors import InputError
 from pyhybrid.nn import Model
 from pyhybrid.ranks import World
-from pyhybrid.training.ddp import GpuExchange, distribute
+from pyhybrid.training.ddp import GpuExchange
 from pyhybrid.training.loss import LABELS, Loss
 from pyhybrid.training.optimiser import Optimiser
 from pyhybrid.training.padding import Packed
 from pyhybrid.training.replay import Replayer
+from pyhybrid.training.tapes import Tapes
 
 Staged = Batch | Packed
 
@@ -39,13 +40,11 @@ class Trainer:
             enabled=config.training.precision == "bfloat16",
             cache_enabled=False,
         )
-        self._forward: Callable[..., tuple[Tensor, Tensor]] = (
-            distribute(model, world) if world.size > 1 and self.device.type == "cpu" else model
-        )
+        self._tapes = Tapes(model.config.hidden, model.edge_embedding.two_way)
 
     def stage(self, batch: Batch) -> Staged:
         """What can be done with a batch ahead of its step, on another thread."""
-        return batch
+        return self._tapes.stage(batch)
 
     def step(self, batch: Staged, learning_rate: float) -> Tensor:
         """Learn from this rank's batch of the `Feed`. Returns this rank's part of the loss."""
@@ -88,25 +87,18 @@ class Trainer:
             self.model.train()
 
     def _learn(self, batch: Staged) -> None:
-        assert isinstance(batch, dict)
-        self._differentiate(batch)
-        self.optimiser.update()
+        self._tapes.run_on(batch, self._differentiate, self.optimiser.gradient)
+        self.world.add(self.optimiser.gradient.numpy())
+        self._tapes.run("update", self.optimiser.update)
         self.check()
 
     def _differentiate(self, batch: Batch) -> None:
         """Sets the optimiser's gradient, and `last_loss`."""
         with self._precision():
-            outputs = self._forward(batch)
+            outputs = self.model(batch)
         loss = self.loss(outputs, [batch[name] for name in LABELS], batch["label_counts"])
         self.last_loss.copy_(loss.detach())
-        parameters = self.optimiser.parameters
-        if self._forward is self.model:
-            self.optimiser.set_gradient(torch.autograd.grad(loss, parameters))
-            return
-        # For forces the edge vectors require a gradient too, which training has no use for.
-        loss.backward(inputs=parameters if self.model.profile.differentiated else None)
-        self.optimiser.set_gradient([p.grad for p in parameters if p.grad is not None])
-        self.model.zero_grad()
+        self.optimiser.set_gradient(torch.autograd.grad(loss, self.optimiser.parameters))
 
 
 class GpuTrainer(Trainer):

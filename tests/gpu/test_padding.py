@@ -8,7 +8,7 @@ from benchmarks.synthetic import labelled_batch, synthetic_graphs, synthetic_mod
 from pyhybrid.config import Config, ModelConfig
 from pyhybrid.nn.convs import CONVS
 from pyhybrid.ranks import World
-from pyhybrid.training.padding import pack
+from pyhybrid.training.padding import COARSE, FINE, pack
 from pyhybrid.training.trainer import Trainer
 
 
@@ -19,7 +19,7 @@ def test_padding_changes_neither_the_loss_nor_its_gradient(conv):
         graphs = synthetic_graphs(data, 5, config, forces)
         trainer = Trainer(synthetic_model(graphs, config), Config(), World())
         batch = labelled_batch(graphs, np.arange(5))
-        padded = pack(batch, CONVS[conv].two_way, pinned=False).views()
+        padded = pack(batch, CONVS[conv].two_way, COARSE if forces else FINE).views()
         assert len(padded["numbers"]) > len(batch["numbers"])
         assert padded["edge_index"][1].diff().min() >= 0
         plain, filled = (
@@ -34,7 +34,7 @@ def test_batches_take_few_sizes_with_little_padding():
     random, layouts = np.random.default_rng(0), set()
     for _ in range(60):
         batch = labelled_batch(graphs, random.choice(600, 256))
-        packed = pack(batch, two_way=True, pinned=False)
+        packed = pack(batch, two_way=True, bucket=COARSE)
         layouts.add(packed.layout)
         assert packed.views()["edge_index"].size(1) <= 1.13 * batch["edge_index"].size(1)
     assert len(layouts) <= 10

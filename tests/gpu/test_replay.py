@@ -58,7 +58,7 @@ class Graph(TorchDispatchMode):
 def no_gpu_needed(monkeypatch):
     monkeypatch.setattr(replay, "torch", mock.MagicMock(**{"cuda.CUDAGraph": Graph}))
     monkeypatch.setattr(replay, "_recording_stream", mock.Mock())
-    monkeypatch.setattr(replay, "pack", lambda *given, pinned: padding.pack(*given, pinned=False))
+    monkeypatch.setattr(replay, "pack", lambda *given, pinned: padding.pack(*given))
 
 
 @pytest.mark.parametrize("conv", CONVS)

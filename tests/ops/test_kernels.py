@@ -115,6 +115,7 @@ def test_torchscript_and_compile_agree_with_eager(case, both):
 @pytest.mark.emulated
 def test_bad_arguments_raise(case, both, device):
     arguments = both(20, 5)[0]
+    checks_values = device.type == "cpu" and case is not CASES["dropout"]  # any seed is right
     for position, argument in enumerate(arguments):
         if not isinstance(argument, torch.Tensor):
             continue
@@ -123,11 +124,11 @@ def test_bad_arguments_raise(case, both, device):
             argument.half(),
             argument[:, 1:] if argument.dim() == 4 else argument[..., 1:],
         ]
-        if case is CASES["silu"]:  # any shape is right
+        if case in (CASES["silu"], CASES["pools"], CASES["dropout"]):  # any width is right
             faults.pop()
         if not is_real(argument):
             # These stop a real GPU for good; tests/gpu tries them in processes of their own.
-            faults[2:] = [argument - 99, argument + 99] if device.type == "cpu" else []
+            faults[2:] = [argument - 99, argument + 99] if checks_values else []
         for fault in faults:
             with pytest.raises((ValueError, TypeError, IndexError)):
                 case.operator(*arguments[:position], fault, *arguments[position + 1 :])
@@ -140,6 +141,29 @@ def test_under_autocast_results_are_float32_and_near_the_exact_ones(case, both, 
     exact = case.reference(*theirs)
     assert result.dtype == torch.float32
     assert (result.cpu() - exact).norm() < 0.05 * exact.norm()
+
+
+@pytest.mark.parametrize("name", ["linear", "activated_linear"])
+def test_wide_layers_match_the_reference(name, device):
+    """Their products take another path, over packed strips."""
+    arguments = CASES[name].arguments(250, 141)
+    ours = derivatives(ops.linear, on_device(arguments, device))
+    assert_all_close(ours, derivatives(CASES[name].reference, arguments))
+
+
+def test_nodes_that_tie_for_a_maximum_share_its_gradient(device):
+    x = torch.tensor([[1.0], [3], [3], [2]], device=device, requires_grad=True)
+    ops.pools(x, torch.tensor([0, 3, 4], device=device))[:, 2].sum().backward()
+    assert x.grad.flatten().tolist() == [0, 0.5, 0.5, 1]
+
+
+def test_dropout_is_independent_between_rows_columns_and_calls(device):
+    torch.manual_seed(0)
+    first, second = (ops.dropout(torch.ones(2000, 50, device=device), 0.2) - 1 for _ in range(2))
+    assert first.unique().tolist() == [-1, 0.25]
+    others = [second, first.roll(1, 0), first.roll(1, 1), first.roll((1, -1), (0, 1))]
+    assert abs(first.mean()) < 0.006  # four standard errors
+    assert all(abs((first * other).mean()) < 0.003 for other in others)
 
 
 def test_a_third_derivative_is_refused():

@@ -1,0 +1,1 @@
+#include "pools/steps.h"
