@@ -1,109 +1,96 @@
-"""The 13 topological encodings and 5 Laplacian eigenvectors, against igraph and LAPACK."""
+"""The encodings, against igraph, LAPACK and ARPACK."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-import igraph
 import numpy as np
 import torch
-from scipy.linalg import lapack
+from torch import Tensor
 
+from benchmarks import reference_encodings as reference
 from benchmarks.inputs import bond_adjacency, molecule_smiles, point_cloud
-from benchmarks.timing import Comparison, threads, time_in_turns
-from pyhybrid.ops.encodings import laplacian_eigenvectors, topological_encodings
+from benchmarks.timing import Comparison, against_the_best, cores, threads
+from benchmarks.untuned import ITEMS, links_of
+from pyhybrid import ops
 
-K = 5
-
-
-def igraph_encodings(size: int, links: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Node and edge measures, eigenvalues and vectors of a connected graph with these [M, 2] links.
-
-    Each measure takes the faster of igraph's routine and dense linear algebra.
-    """
-    graph = igraph.Graph(size, links.tolist())
-    low, high = links.T
-    adjacency = np.zeros((size, size))
-    adjacency[low, high] = adjacency[high, low] = 1
-    degree = adjacency.sum(1)
-
-    link_pairs = np.array(graph.edge_betweenness())
-    node_pairs = np.bincount(links.ravel(), link_pairs.repeat(2)) - (size - 1)
-    distances = np.array(graph.distances(), dtype=float)
-    if size < 64:
-        centrality = np.abs(lapack.dsyevr(adjacency, range="I", il=size, iu=size)[1][:, 0])
-    else:
-        centrality = np.array(graph.eigenvector_centrality())
-        centrality /= np.linalg.norm(centrality)
-    node = np.array(
-        [
-            degree,
-            (size - 1) / distances.sum(1),
-            node_pairs / ((size - 1) * (size - 2)),
-            centrality,
-            graph.pagerank(),
-            graph.transitivity_local_undirected(mode="zero"),
-            graph.coreness(),
-            (1 / (distances + np.eye(size))).sum(1) - 1,
-            distances.max(1),
-        ]
-    )
-
-    common = (adjacency @ adjacency)[low, high]
-    adamic_adar = (adjacency / np.log(np.maximum(degree, 2)) @ adjacency)[low, high]
-    edge = np.array(
-        [
-            link_pairs * (2 / (size * (size - 1))),
-            common / (degree[low] + degree[high] - common),
-            adamic_adar,
-            degree[low] * degree[high],
-        ]
-    )
-
-    scale = degree**-0.5
-    laplacian = np.eye(size) - adjacency * scale * scale[:, None]
-    values, vectors, *_ = lapack.dsyevr(laplacian, range="I", il=2, iu=K + 1)
-    return node.T, edge.T, values[:K], vectors
+K, WALKS = 5, 12
 
 
-def compare(work: str, adjacencies: list[np.ndarray]) -> Comparison:
-    graphs = [(len(matrix), np.argwhere(np.triu(matrix))) for matrix in adjacencies]
-    offsets = np.cumsum([0] + [size for size, _ in graphs])
-    one_way = np.concatenate(
-        [links + first for (_, links), first in zip(graphs, offsets[:-1], strict=True)]
-    )
-    edge_index = torch.tensor(np.concatenate([one_way, one_way[:, ::-1]]).T).contiguous()
-    ptr = torch.tensor(offsets)
+class Sample(NamedTuple):
+    name: str
+    graphs: list[tuple[int, np.ndarray]]
+    edge_index: Tensor
+    ptr: Tensor
+
+    @classmethod
+    def of(cls, name: str, graphs: list[tuple[int, np.ndarray]]) -> "Sample":
+        ptr = np.cumsum([0] + [size for size, _ in graphs])
+        one_way = np.concatenate([links + ptr[i] for i, (_, links) in enumerate(graphs)])
+        edge_index = torch.tensor(np.concatenate([one_way, one_way[:, ::-1]]).T).contiguous()
+        return cls(name, graphs, edge_index, torch.tensor(ptr))
+
+
+def of_the_paper(sample: Sample, target: float) -> Comparison:
+    _, graphs, edge_index, ptr = sample
 
     def baseline() -> list[tuple[np.ndarray, ...]]:
-        return [igraph_encodings(size, links) for size, links in graphs]
+        return [(*reference.topology(*g), *reference.eigenvectors(*g, K)) for g in graphs]
 
-    def ours() -> tuple[torch.Tensor, ...]:
-        return *topological_encodings(edge_index, ptr), *laplacian_eigenvectors(edge_index, ptr, K)
+    def ours() -> tuple[Tensor, ...]:
+        measures = ops.topological_encodings(edge_index, ptr)
+        return *measures, *ops.laplacian_eigenvectors(edge_index, ptr, K)
 
     node, edge, values, vectors = (result.numpy() for result in ours())
-    wanted_node, wanted_edge, wanted_values, wanted_vectors = map(
-        np.vstack, zip(*baseline(), strict=True)
-    )
-    np.testing.assert_allclose(node, wanted_node, rtol=1e-5, atol=1e-6)
-    np.testing.assert_allclose(edge, np.tile(wanted_edge, (2, 1)), rtol=1e-5, atol=1e-6)
-    np.testing.assert_allclose(values, wanted_values, rtol=1e-5)
-    # A vector is fixed, up to sign, only if its eigenvalue does not repeat.
-    overlaps = np.abs(np.add.reduceat(vectors * wanted_vectors, offsets[:-1]))
-    distinct = np.diff(wanted_values).min(1) > 1e-6
-    np.testing.assert_allclose(overlaps[distinct, :-1], 1, atol=1e-5)
+    of_nodes, of_links, spectra, modes = zip(*baseline(), strict=True)
+    np.testing.assert_allclose(node, np.vstack(of_nodes), rtol=1e-5, atol=1e-6)
+    np.testing.assert_allclose(edge, np.vstack(of_links * 2), rtol=1e-5, atol=1e-6)
+    for graph, (spectrum, wanted) in enumerate(zip(spectra, modes, strict=True)):
+        np.testing.assert_allclose(values[graph, : len(spectrum)], spectrum, rtol=1e-5)
+        if np.diff(spectrum).min() > 1e-6:  # Only then is a vector fixed, up to its sign.
+            overlaps = (vectors[ptr[graph] : ptr[graph + 1], : len(spectrum)] * wanted).sum(0)
+            np.testing.assert_allclose(abs(overlaps[:-1]), 1, atol=1e-5)
+    rivals = {"ours": ours, "igraph + LAPACK": baseline}
+    return against_the_best(f"encodings, {sample.name}", rivals, target, rounds=3)
 
-    seconds = time_in_turns({"baseline": baseline, "ours": ours})
-    each = {name: total / len(graphs) for name, total in seconds.items()}
-    return Comparison(work, "igraph + LAPACK", each["baseline"], each["ours"], target=5)
+
+def walks(sample: Sample) -> Comparison:
+    rivals = {
+        "ours": lambda: ops.walk_encodings(sample.edge_index, sample.ptr, WALKS)[0],
+        "NumPy, SciPy": lambda: np.vstack([reference.returns(*g, WALKS) for g in sample.graphs]),
+    }
+    np.testing.assert_allclose(*(call() for call in rivals.values()), atol=1e-5)
+    return against_the_best(f"walks, {sample.name}", rivals, 2, rounds=3)
+
+
+def rings(sample: Sample) -> Comparison:
+    rivals = {
+        "ours": lambda: ops.ring_encodings(sample.edge_index, sample.ptr),
+        "igraph": lambda: [reference.rings(*graph) for graph in sample.graphs],
+    }
+    return against_the_best(f"rings, {sample.name}", rivals, 2, rounds=3)
 
 
 def run() -> Iterator[Comparison]:
-    inputs = {
-        "encodings, per ZINC molecule, one core": [
-            bond_adjacency(smiles) for smiles in molecule_smiles(1024)
-        ],
-        "encodings, per graph of 200 atoms with 31 neighbours, one core": [
-            point_cloud(200, 31, seed)[1] for seed in range(16)
-        ],
+    usual = {
+        "1,024 molecules of ZINC": map(bond_adjacency, molecule_smiles(1024)),
+        "16 graphs of 200 atoms with 31 neighbours": (
+            point_cloud(200, 31, i)[1] for i in range(16)
+        ),
     }
     with threads(1):
-        yield from (compare(work, adjacencies) for work, adjacencies in inputs.items())
+        for name, matrices in usual.items():
+            graphs = [(len(matrix), np.argwhere(np.triu(matrix))) for matrix in matrices]
+            yield of_the_paper(Sample.of(f"{name}, one core", graphs), target=5)
+    for items, count, core_count in [
+        ("molecules", 1, 1),
+        ("molecules", 1024, 2),
+        ("molecules of 5 and 2,000 atoms", 32, 1),
+        ("structures of 5 and 2,000 atoms", 32, 2),
+        ("dense graphs", 8, 2),
+    ]:
+        name = f"{count:,} {items if count > 1 else items[:-1]}, {cores(core_count)}"
+        sample = Sample.of(name, links_of(ITEMS[items](count)))
+        with threads(core_count):
+            yield from (of_the_paper(sample, target=2), walks(sample))
+            if "molecules" in items:  # elsewhere, rings are no default and igraph takes minutes
+                yield rings(sample)

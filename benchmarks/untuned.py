@@ -2,7 +2,6 @@
 
 import csv
 import dataclasses
-import functools
 import gzip
 import itertools
 from collections.abc import Callable
@@ -12,13 +11,13 @@ import ase.build
 import ase.io
 import numpy as np
 import torch
-from rdkit import Chem
+from rdkit import Chem, rdBase
 from torch_geometric.data import Data
 
 from benchmarks.inputs import data_file
 from benchmarks.timing import cores
-from pyhybrid.config import Config, ModelConfig, TargetConfig, TrainingConfig
-from pyhybrid.data import Graphs
+from pyhybrid.config import Config, InputConfig, ModelConfig, TargetConfig, TrainingConfig
+from pyhybrid.data import Graphs, graphs_from_items
 from pyhybrid.nn import Model
 from pyhybrid.ranks import World
 from pyhybrid.sample import SAMPLE_PATH
@@ -37,7 +36,8 @@ def hiv_smiles(count: int) -> list[str]:
 
 
 def _has_eigenvectors(smiles: str) -> bool:
-    mol = Chem.MolFromSmiles(smiles)
+    with rdBase.BlockLogs():
+        mol = Chem.MolFromSmiles(smiles)
     return bool(mol and mol.GetNumAtoms() > 6)
 
 
@@ -88,13 +88,14 @@ class Shape(NamedTuple):
     width: int
     cores: int
     heads: int = 0
-    conv: str | None = None
+    plain: bool = False  # without encoders or additions
 
     def describe(self, model: Model) -> str:
         items = self.items if self.count > 1 else self.items.removesuffix("s")
         return (
             f"{model.config.conv} {model.config.layers} x {self.width}"
-            f"{' with attention' * bool(self.heads)}, {self.count:,} {items}, {cores(self.cores)}"
+            f"{' with attention' * bool(self.heads)}{' without encoders' * self.plain}, "
+            f"{self.count:,} {items}, {cores(self.cores)}"
         )
 
 
@@ -124,10 +125,10 @@ class Subject(NamedTuple):
     config: Config
 
 
-@functools.cache
 def subject_of(shape: Shape, optimiser: str = "adamw") -> Subject:
     items = ITEMS[shape.items](max(shape.count, _LEAST_TO_SPLIT))
-    model = ModelConfig(4 if shape.heads else 2, shape.conv, additions=not shape.heads)
+    scheme = 1 if shape.plain else 4 if shape.heads else 2
+    model = ModelConfig(scheme, additions=scheme == 2)
     config = Config(
         targets=(TargetConfig("y", readout="sum"),),
         model=dataclasses.replace(model, hidden=shape.width, heads=shape.heads or 1),
@@ -152,3 +153,13 @@ def _labelled(item: Any, label: float) -> Any:
     if isinstance(item, Data):
         return item.clone().update({"y": torch.tensor([label])})
     return ase.Atoms(item.numbers, item.positions, info={"y": label})
+
+
+def links_of(items: list[Any]) -> list[tuple[int, np.ndarray]]:
+    """The number of nodes of each item, and its links [M, 2] from the lower to the higher."""
+    if isinstance(items[0], Data):
+        return [(x.num_nodes, x.edge_index[:, : x.num_edges // 2].T.numpy()) for x in items]
+    graphs = graphs_from_items(items, InputConfig.cutoff).graphs
+    edges = np.split(graphs.edges.astype(np.int64), graphs.offsets["edge"][1:-1])
+    sizes = graphs.node_counts.tolist()
+    return [(size, own[own[:, 0] < own[:, 1]]) for size, own in zip(sizes, edges, strict=True)]
