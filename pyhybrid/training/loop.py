@@ -59,12 +59,8 @@ class Loop:
         timer: Timer,
     ) -> None:
         """`config` is resolved."""
-        self.trainer, self.folder, self.fingerprint, self.timer = (
-            trainer,
-            folder,
-            fingerprint,
-            timer,
-        )
+        self.trainer, self.timer = trainer, timer
+        self.folder, self.fingerprint = folder, fingerprint
         self.config, self.seed = config.training, config.seed
         self.order = Order(dataset, config.training, config.seed)
         self.feed = Feed(dataset, self.order, trainer)
@@ -74,10 +70,12 @@ class Loop:
         self.progress = Progress()
         self.best: dict[str, Any] = {}  # the model, as of `best_epoch`
         self.before_cool_down: dict[str, Any] | None = None
+        self._saved_after = ""
 
     @property
     def best_epoch(self) -> int:
-        return int(min(self.history, key=lambda row: row["validation_loss"])["epoch"])
+        losses = [row["validation_loss"] for row in self.history]
+        return int(np.nan_to_num(losses, nan=np.inf, posinf=np.inf).argmin()) + 1
 
     def resume(self, saved: dict[str, Any]) -> None:
         state, self.before_cool_down = saved["state"], saved["before_cool_down"]
@@ -109,6 +107,10 @@ class Loop:
             self._save()
         if any(world.gather(self.timer.signalled)):
             self._pause()
+        if not np.isfinite(self.history[self.best_epoch - 1]["validation_loss"]):
+            raise InputError(
+                "no epoch had a finite validation loss. Try a lower training.learning_rate"
+            )
 
     def epochs(self) -> Epochs:
         """Trains. It saves only when the timer says so."""
@@ -203,7 +205,9 @@ class Loop:
         }
 
     def _save(self) -> None:
-        self.trainer.world.on_first(self._save_last)
+        if self._saved_after != self._position():
+            self.trainer.world.on_first(self._save_last)
+            self._saved_after = self._position()
         self.timer.saved = time.monotonic()
 
     def _save_last(self) -> None:
@@ -219,10 +223,10 @@ class Loop:
                 "before_cool_down": self.before_cool_down,
             },
         )
-        (self.folder / METRICS).unlink(missing_ok=True)  # of a run that is being extended
         self._save_best()
 
     def _save_best(self) -> None:
+        (self.folder / METRICS).unlink(missing_ok=True)  # of a run that is being extended
         if not self.history:
             return
         write_checkpoint(self.folder / BEST, {"model": self.best})

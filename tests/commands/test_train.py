@@ -11,6 +11,7 @@ import torch
 import pyhybrid
 from pyhybrid.checkpoint import read_checkpoint
 from pyhybrid.errors import InputError
+from pyhybrid.training import loop
 from pyhybrid.training.trainer import Trainer
 
 
@@ -157,6 +158,31 @@ def test_a_loss_that_turns_nan_stops_with_the_last_good_weights(fit, monkeypatch
     with pytest.raises(InputError, match="no longer finite"):
         fit()
     assert np.isfinite(pyhybrid.load(tmp_path / "run" / "last.pt").predict("CCO")["logp"]).all()
+
+
+def test_an_epoch_whose_validation_overflows_is_never_the_best(fit, monkeypatch):
+    losses = iter([np.nan, 2.0, 3.0, np.nan])
+    monkeypatch.setattr(Trainer, "loss_on", lambda *_: next(losses))
+    assert fit(epochs=3).metrics["best_epoch"] == 2
+    with pytest.raises(InputError, match="no epoch had a finite validation loss"):
+        fit("never", epochs=1)
+
+
+def test_each_state_is_saved_once_and_no_metrics_outlast_their_model(fit, monkeypatch):
+    written, write = [], loop.write_checkpoint
+    monkeypatch.setattr(loop, "write_checkpoint", lambda *x: (written.append(x[0].name), write(*x)))
+    run = fit(epochs=1)
+    assert written == ["last.pt", "best.pt"]
+
+    def diverge(*_):
+        raise InputError("no longer finite")
+
+    fit(epochs=2, resume=True)
+    monkeypatch.setattr(Trainer, "step", diverge)
+    with pytest.raises(InputError, match="no longer finite"):
+        fit(epochs=4, resume=True)  # from the first epoch, where the rate began to fall
+    assert len(rows(run.path / "history.csv")) == 1
+    assert not (run.path / "metrics.json").exists()
 
 
 def test_sparse_constant_and_bad_labels(fit, table, tmp_path):
