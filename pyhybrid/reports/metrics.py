@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from pyhybrid.reports.ranking import rank
+
 
 def regression_metrics(labels: np.ndarray, predictions: np.ndarray) -> dict[str, float | None]:
     if not len(labels):
@@ -19,12 +21,10 @@ def regression_metrics(labels: np.ndarray, predictions: np.ndarray) -> dict[str,
 
 
 def binary_metrics(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float | None]:
-    from sklearn.metrics import average_precision_score, roc_auc_score
-
-    both = len(np.unique(labels)) == 2
+    ranking = rank(labels, probabilities)
     return {
-        "ap": float(average_precision_score(labels, probabilities)) if both else None,
-        "auroc": float(roc_auc_score(labels, probabilities)) if both else None,
+        "ap": ranking.average_precision if ranking else None,
+        "auroc": ranking.auroc if ranking else None,
         **_accuracy(labels, probabilities > 0.5),
     }
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pyhybrid.reports.ranking import Ranking, rank
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -26,12 +28,9 @@ def draw_parity(axes: "Axes", classes: Classes, labels: np.ndarray, predicted: n
 
 
 def draw_roc(axes: "Axes", classes: Classes, labels: np.ndarray, predicted: np.ndarray) -> None:
-    from sklearn.metrics import roc_auc_score, roc_curve
-
     axes.set(xlabel="false positive rate", ylabel="true positive rate")
-    if _frame_curve(axes, labels):
-        area = roc_auc_score(labels[:, 0], predicted)
-        axes.plot(*roc_curve(labels[:, 0], predicted)[:2], label=f"AUROC {area:.3f}")
+    if curve := _frame_curve(axes, labels, predicted):
+        axes.plot(curve.false_positive_rate, curve.recall, label=f"AUROC {curve.auroc:.3f}")
         axes.plot((0, 1), (0, 1), ":", color="grey", label="chance")
         axes.legend(loc="lower right")
 
@@ -39,23 +38,19 @@ def draw_roc(axes: "Axes", classes: Classes, labels: np.ndarray, predicted: np.n
 def draw_precision_recall(
     axes: "Axes", classes: Classes, labels: np.ndarray, predicted: np.ndarray
 ) -> None:
-    from sklearn.metrics import average_precision_score, precision_recall_curve
-
     axes.set(xlabel="recall", ylabel="precision")
-    if _frame_curve(axes, labels):
-        precision, recall, _ = precision_recall_curve(labels[:, 0], predicted)
-        area = average_precision_score(labels[:, 0], predicted)
-        axes.step(recall, precision, where="post", label=f"AP {area:.3f}")
+    if curve := _frame_curve(axes, labels, predicted):
+        axes.step(curve.recall, curve.precision, label=f"AP {curve.average_precision:.3f}")
         axes.axhline(labels.mean(), linestyle=":", color="grey", label="chance")
         axes.legend()
 
 
-def _frame_curve(axes: "Axes", labels: np.ndarray) -> bool:
-    """Returns whether there is a curve to draw."""
+def _frame_curve(axes: "Axes", labels: np.ndarray, predicted: np.ndarray) -> Ranking | None:
+    """Returns the curve to draw, if there is one."""
     axes.set(xlim=_UNIT, ylim=_UNIT, aspect="equal")
-    if not (both := len(np.unique(labels)) == 2):
+    if not (curve := rank(labels[:, 0], predicted)):
         axes.text(0.5, 0.5, "fewer than two classes", ha="center")
-    return both
+    return curve
 
 
 def draw_confusion(

@@ -3,12 +3,18 @@ import csv
 import numpy as np
 import pytest
 import torch
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import (
+    average_precision_score,
+    precision_recall_curve,
+    roc_auc_score,
+    roc_curve,
+)
 
 import pyhybrid
 from pyhybrid.config import Config, TargetConfig
 from pyhybrid.data import graphs_from_items
 from pyhybrid.errors import InputError
+from pyhybrid.reports.ranking import rank
 from pyhybrid.training.loss import Loss
 
 ENDS = {"O": "alcohol", "N": "amine", "F": "fluoride"}
@@ -106,13 +112,28 @@ def test_a_table_of_flags_is_one_sparse_multi_label_task(fit, capsys):
     pairs = np.array([(row["a"], row["pred_a"]) for row in rows if row["a"]], float).T
     test, mean = run.metrics["test"], run.metrics["test_mean"]
     assert test["a"]["count"] == 6
-    assert test["a"]["auroc"] == roc_auc_score(*pairs)
-    assert test["a"]["ap"] == average_precision_score(*pairs)
+    assert test["a"]["auroc"] == pytest.approx(roc_auc_score(*pairs), abs=1e-12)
+    assert test["a"]["ap"] == pytest.approx(average_precision_score(*pairs), abs=1e-12)
     assert mean["ap"] == pytest.approx((test["a"]["ap"] + test["b"]["ap"]) / 2)
     assert (mean["left_out"], test["rare"]["auroc"]) == (["rare", "never"], None)
     loss = Loss(pyhybrid.load(run).model.profile, run.config)
     assert loss.label_counts(np.array([[1, 0, 1, 1]])).tolist() == [[0.75] * 4]
     assert "fewer than two classes in the test set: rare, never" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("levels", [1, 2, 7, 10**9])
+def test_curves_and_their_areas_are_scikit_learns_with_any_ties(levels):
+    random = np.random.default_rng(levels)
+    probabilities = random.integers(levels, size=300) / levels
+    labels = (random.random(300) < 0.1 + probabilities / 2).astype(float)
+    ours, pair = rank(labels, probabilities), (labels, probabilities)
+    roc = roc_curve(*pair, drop_intermediate=False)[:2]
+    np.testing.assert_allclose([ours.false_positive_rate, ours.recall], roc)
+    np.testing.assert_allclose(ours.precision[::-1], precision_recall_curve(*pair)[0])
+    areas = roc_auc_score(*pair), average_precision_score(*pair)
+    np.testing.assert_allclose([ours.auroc, ours.average_precision], areas, 1e-12)
+    probabilities[0] = np.nan
+    assert np.isnan([rank(*pair).auroc, rank(*pair).average_precision]).all()
 
 
 @pytest.mark.parametrize(
