@@ -32,7 +32,7 @@ def run_study(plan: Plan, pool: Pool, folder: Path) -> Study:
 
     paired = _paired(results)
     scheme, reason = recommend(_scores(paired, "validation"))
-    best = min(paired[scheme], key=lambda one: one.validation.error if one.validation else 0)
+    best = min(paired[scheme], key=lambda one: one.validation.error)
     study = Study(folder, rows, judge(_scores(paired, "test")), scheme, reason, best.run)
     dataset = pool.bench.dataset(plan.config_for(SCHEMES[-1], {}))
     write_report(folder / REPORT, study, paired, searches, dataset)
@@ -77,7 +77,7 @@ def _row(scheme: int, seed: int, result: Assessment | str, keys: list[str]) -> d
     row |= {key.partition(".")[2]: settings[key] for key in keys}
     row |= {key: metrics[key] for key in ("parameters", "epochs", "best_epoch")}
     for split in ("validation", "test"):
-        row[f"{split}_error"] = getattr(result, split) and getattr(result, split).error
+        row[f"{split}_error"] = getattr(result, split).error
         for target, figures in metrics[split].items():
             row |= {f"{split}_{target}_{k}": x for k, x in figures.items() if k != "count"}
     return row | result.costs
@@ -97,8 +97,4 @@ def _paired(results: Mapping[tuple[int, int], Assessment | str]) -> Paired:
 
 
 def _scores(paired: Paired, split: str) -> dict[int, list[Any]]:
-    if getattr(paired[1][0], split) is None:
-        raise InputError(
-            f"the {split} set has no labels, or one class only; no verdict is possible"
-        )
     return {scheme: [getattr(one, split) for one in seeds] for scheme, seeds in paired.items()}

@@ -46,7 +46,7 @@ def plot_costs(paired: Paired, costs: Mapping[str, str], figure_name: str) -> st
     for axes, (key, label) in zip(panels, costs.items(), strict=True):
         for scheme, seeds in paired.items():
             x = [one.costs[key] for one in seeds]
-            y = [one.test.error for one in seeds if one.test]
+            y = [one.test.error for one in seeds]
             axes.plot(x, y, ".", color=COLOURS[scheme], alpha=0.5)
             axes.plot(np.median(x), np.mean(y), markersize=8, linestyle="", **_style(scheme))
         axes.set(xlabel=label, xlim=(0, axes.get_xlim()[1] * 1.08))

@@ -20,8 +20,8 @@ class Assessment:
     run: Run
     costs: dict[str, Any]
     on_gpu: bool
-    validation: Score | None
-    test: Score | None
+    validation: Score
+    test: Score
     outcomes: list[Outcome]  # On the test set.
     sizes: np.ndarray  # Of the test graphs.
 

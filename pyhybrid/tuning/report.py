@@ -27,7 +27,6 @@ def write_report(
     path: Path, study: Study, paired: Paired, searches: Sequence[Search], dataset: Dataset
 ) -> None:
     first, plan = paired[1][0], searches[0].plan
-    assert first.test is not None
     runs = [one for seeds in paired.values() for one in seeds]
     # The processor's time says nothing of a GPU, and the clock's little of a shared machine.
     unplotted = ("training_seconds", "graphs_per_second") * (not first.on_gpu)

@@ -5,10 +5,11 @@ independent graphs. Those terms, the influences, give the variance due to the ch
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pyhybrid.data import Dataset
 from pyhybrid.tasks import TASKS
 
 if TYPE_CHECKING:
@@ -24,13 +25,25 @@ class Score(NamedTuple):
     samples: int  # The independent ones behind it: graphs with a label, or of the rarer class.
 
 
+def can_score(dataset: Dataset, split: str) -> bool:
+    """Whether some target has labels in it, and of both classes if it is binary."""
+    seen: list[Any] = [False] * len(dataset.targets)
+    for graphs in dataset.parts(dataset.splits[split], encoded=False):
+        for i, labels in enumerate(dataset.by_target(graphs.columns)):
+            known = labels[~np.isnan(labels).any(1)]
+            seen[i] |= _classes(dataset.targets[i].config.kind, known).any(1)
+            if seen[i].all():
+                return True
+    return False
+
+
 def score(
     outcomes: Sequence["Outcome"], sizes: np.ndarray, weights: Mapping[str, float | None]
-) -> Score | None:
-    """The weighted mean over targets. `sizes` are the graphs' numbers of atoms."""
+) -> Score:
+    """The weighted mean over targets, where `can_score`. `sizes` are the graphs' atom counts."""
     parts = [(o.target, part) for o in outcomes if (part := _of_target(o, sizes))]
-    if len(parts) < 2:
-        return parts[0][1] if parts else None
+    if len(parts) == 1:
+        return parts[0][1]
     shares = np.array([weights.get(t.name) or TASKS[t.kind].default_weight for t, _ in parts])
     # Units cannot be added, so each counts against its spread in the training set.
     shares = shares / shares.sum() / [target.spread for target, _ in parts]
@@ -54,11 +67,11 @@ def graph_of_rows(outcome: "Outcome", sizes: np.ndarray) -> np.ndarray:
 def _of_target(outcome: "Outcome", sizes: np.ndarray) -> Score | None:
     known = ~np.isnan(outcome.labels).any(1)
     graphs = graph_of_rows(outcome, sizes)[known]
+    classes = _classes(outcome.target.kind, outcome.labels[known])
     if outcome.target.kind == "binary":
-        positive = outcome.labels[known, 0] == 1
-        errors, classes = _misranked(outcome.predictions[known], positive), [positive, ~positive]
+        errors = _misranked(outcome.predictions[known], classes[0])
     else:
-        errors, classes = row_errors(outcome)[known], [np.ones(len(graphs), bool)]
+        errors = row_errors(outcome)[known]
     if not (samples := min(len(np.unique(graphs[rows])) for rows in classes)):
         return None
     error = float(errors[classes[0]].mean())
@@ -67,6 +80,11 @@ def _of_target(outcome: "Outcome", sizes: np.ndarray) -> Score | None:
         for rows in classes
     )
     return Score(_NAMES.get(outcome.target.kind, "MAE"), error, np.asarray(influences), samples)
+
+
+def _classes(kind: str, labels: np.ndarray) -> np.ndarray:
+    """[classes, rows]: the positives and the negatives of a binary target, and else all as one."""
+    return labels.T == [[1], [0]] if kind == "binary" else np.ones((1, len(labels)), bool)
 
 
 def _misranked(predictions: np.ndarray, positive: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from pyhybrid.training.run import prepare, resolve
 from pyhybrid.tuning.plan import Plan
 from pyhybrid.tuning.pool import Pool
 from pyhybrid.tuning.relays import other_ranks, relay
+from pyhybrid.tuning.scores import can_score
 from pyhybrid.tuning.trials import TRIALS
 from pyhybrid.tuning.workbench import Workbench
 
@@ -62,10 +63,12 @@ def _open(plan: Plan, pool: Pool, of_items: bool, held: contextlib.ExitStack) ->
     identity = fingerprint(dataset, World())
     if plan.fingerprint not in (None, identity):
         raise InputError(f"the data have changed since {config.out} was started")
-    if plan.command == "study":
-        test = dataset.parts(dataset.splits["test"], encoded=False)
-        if not any(graphs.label_counts().any() for graphs in test):
-            raise InputError(f"{source} has no test set with labels, which a study's verdict needs")
+    for split in ("test", "validation") if plan.command == "study" else ():
+        if not can_score(dataset, split):
+            raise InputError(
+                f"{source} has no {split} set with labels (of both classes, for a binary target), "
+                "which a study's verdict needs"
+            )
     sizes = ", ".join(f"{len(indices):,} {name}" for name, indices in dataset.splits.items())
     skipped = f"; skipped {len(dataset.skipped):,} records" * bool(dataset.skipped)
     log.info(

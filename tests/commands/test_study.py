@@ -147,15 +147,19 @@ def test_a_model_is_narrowed_to_a_width_that_its_fixed_heads_divide(prepare):
     assert counts[0] <= 20_000 < counts[1]
 
 
-def test_a_test_set_without_labels_is_refused_before_any_training(table, tmp_path):
+@pytest.mark.parametrize(("poor", "label"), [("test", ""), ("test", 0), ("validation", 1)])
+def test_a_set_without_labels_or_with_one_class_is_refused_before_any_training(
+    table, tmp_path, poor, label
+):
     splits = itertools.cycle(["train", "train", "validation", "test"])
     rows = [
-        f"{row['smiles']},{'' if split == 'test' else row['logp']},{split}"
+        f"{row['smiles']},{label if split == poor else int(float(row['logp']) > 1)},{split}"
         for row, split in zip(rows_of(table), splits, strict=False)
     ]
-    (data := tmp_path / "hidden.csv").write_text("\n".join(["smiles,logp,split", *rows]))
-    with pytest.raises(InputError, match="no test set with labels"):
+    (data := tmp_path / "hidden.csv").write_text("\n".join(["smiles,y,split", *rows]))
+    with pytest.raises(InputError, match=f"no {poor} set with labels"):
         pyhybrid.compare(data=data, trials=0, seeds=1, workers=1, out=tmp_path / "study", **SMALL)
+    assert not (tmp_path / "study").exists()
 
 
 def test_a_new_winner_does_not_overwrite_the_old_ones_run(prepare, tmp_path):
