@@ -7,9 +7,12 @@ These are plain dataclasses, so that `pyhybrid.nn` needs no validation library.
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-# The modules of `pyhybrid.nn.convs`, listed here so that a misspelt one need not wait for torch.
-CONV_NAMES = ("gat", "gine", "pna", "cgcnn", "schnet", "dimenet", "egnn", "painn")
+from pyhybrid.errors import InputError, unknown_choice
 
+# Those of `nn.convs` and `nn.encoders`, listed here so that a misspelt one need not wait for torch.
+CONV_NAMES = ("gat", "gine", "pna", "cgcnn", "schnet", "dimenet", "egnn", "painn")
+GRAPH_ENCODER_NAMES = ("topological", "laplacian", "rings", "walks")  # in the order of the inputs
+_ENCODER_NAMES = ("chemical", *GRAPH_ENCODER_NAMES)
 
 # What the releases that lacked these settings did. The files that they wrote leave them out.
 BEFORE_THEY_WERE_SET: dict[str, dict[str, Any]] = {
@@ -96,9 +99,7 @@ class ModelConfig:
     )
     dropout: float = setting(0.0, "On the output of each branch of a block.", ge=0, lt=1)
     encoders: tuple[str, ...] | None = setting(
-        None,
-        "Any of `chemical`, `topological`, `laplacian`, `rings` and `walks`, in place of the "
-        "scheme's.",
+        None, f"Any of `{'`, `'.join(_ENCODER_NAMES)}`, in place of the scheme's."
     )
     eigenvectors: int = setting(5, "Laplacian eigenvectors per graph.", ge=1, le=64)
     signed_eigenvectors: bool = setting(
@@ -124,6 +125,22 @@ class ModelConfig:
     @property
     def attention(self) -> bool:
         return self.scheme >= 3
+
+    def check_names(self) -> None:
+        if self.conv and self.conv.lower() not in CONV_NAMES:
+            raise unknown_choice("convolution", self.conv, CONV_NAMES)
+        for name in self.encoders or ():
+            if name not in _ENCODER_NAMES:
+                raise unknown_choice("encoder", name, _ENCODER_NAMES)
+
+    def check_heads(self) -> None:
+        """For a whole config only: a file may leave the heads to an option, or to a search."""
+        if self.attention and self.hidden % self.heads:
+            divisors = [count for count in range(1, self.hidden + 1) if self.hidden % count == 0]
+            nearest = min(divisors, key=lambda count: abs(count - self.heads))
+            raise InputError(
+                f"{self.heads} heads do not divide the hidden width {self.hidden}; {nearest} do"
+            )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from pyhybrid.config import CONV_NAMES, Config, TargetConfig
+from pyhybrid.config import Config, TargetConfig
 from pyhybrid.datasets import DATASETS, named
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.paper import best_model
@@ -110,8 +110,7 @@ def build_config(settings: Mapping[str, Any]) -> Config:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
         raise InputError(f"{key}: {first['msg'].lower()} (got {first['input']!r})") from None
-    if (conv := config.model.conv) and conv.lower() not in CONV_NAMES:
-        raise unknown_choice("convolution", conv, CONV_NAMES)
+    config.model.check_names()
     if config.paper is None:
         return config
     return build_config(best_model(config.paper, config.model.scheme) | {**settings, "paper": None})

@@ -3,11 +3,10 @@
 import dataclasses
 
 from pyhybrid.config import GraphKind, ModelConfig, graph_kind
-from pyhybrid.errors import InputError, unknown_choice
+from pyhybrid.errors import InputError
 from pyhybrid.nn.convs import CONVS
 from pyhybrid.nn.encoders import GRAPH_ENCODERS, GraphEncoder
 
-ENCODERS = ("chemical", *GRAPH_ENCODERS)
 _ENCODERS_BY_SCHEME: dict[int, tuple[str, ...]] = {
     1: (),
     2: ("chemical", "topological"),
@@ -24,9 +23,9 @@ def resolve_model(
     elements: bool = True,
 ) -> ModelConfig:
     """With `conv`, `encoders` and `pooling` chosen. Forces or stress make it `differentiated`."""
+    config.check_names()
+    config.check_heads()
     conv = (config.conv or ("painn" if geometric else "gine" if elements else "pna")).lower()
-    if conv not in CONVS:
-        raise unknown_choice("convolution", conv, CONVS)
     if CONVS[conv].radial and not geometric:
         others = ", ".join(name for name, other in CONVS.items() if not other.radial)
         raise InputError(f"{conv} needs coordinates, and the data have none; use {others}")
@@ -35,12 +34,6 @@ def resolve_model(
         raise InputError(f"{conv} is not smooth in the positions, as forces need; use {smooth}")
     if not elements and "chemical" in (config.encoders or ()):
         raise InputError("the chemical encoder needs elements, and the data have none")
-    if config.attention and config.hidden % config.heads:
-        divisors = [count for count in range(1, config.hidden + 1) if config.hidden % count == 0]
-        nearest = min(divisors, key=lambda count: abs(count - config.heads))
-        raise InputError(
-            f"{config.heads} heads do not divide the hidden width {config.hidden}; {nearest} do"
-        )
     if differentiated and config.pooling:
         raise InputError("model.pooling is not smooth in the positions, as forces need")
     chosen = _encoders(config, graph_kind(geometric, periodic or differentiated))
@@ -63,13 +56,10 @@ def graph_encoders(config: ModelConfig, kind: GraphKind = "bonds") -> list[Graph
 
 
 def _encoders(config: ModelConfig, kind: GraphKind) -> tuple[str, ...]:
-    if config.encoders is None:
-        names = _ENCODERS_BY_SCHEME[config.scheme]
-        if config.additions and kind == "bonds" and "topological" in names:
-            names += ("rings",)
-        # Measures of a whole graph change with the choice of cell, and jump as atoms move.
-        return tuple(name for name in names if not (kind == "local" and name in GRAPH_ENCODERS))
-    for name in config.encoders:
-        if name not in ENCODERS:
-            raise unknown_choice("encoder", name, ENCODERS)
-    return config.encoders
+    if config.encoders is not None:
+        return config.encoders
+    names = _ENCODERS_BY_SCHEME[config.scheme]
+    if config.additions and kind == "bonds" and "topological" in names:
+        names += ("rings",)
+    # Measures of a whole graph change with the choice of cell, and jump as atoms move.
+    return tuple(name for name in names if not (kind == "local" and name in GRAPH_ENCODERS))

@@ -1,4 +1,4 @@
-"""Encoders that describe a graph's structure.
+"""Encoders that describe a graph's structure. That called `rings` is the class `Rings`.
 
 Each maps (edge_index, ptr, nodes) to values for nodes and for edges. In a batch these are the
 fields `node_<key>` and `edge_<key>`: a store keeps them, and a model computes those that it lacks.
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from torch import Tensor, nn
 
 from pyhybrid import ops
-from pyhybrid.config import ModelConfig
+from pyhybrid.config import GRAPH_ENCODER_NAMES, ModelConfig
 
 _WALK_LENGTHS = 12
 
@@ -72,8 +72,5 @@ class Walks(GraphEncoder):
 
 
 GRAPH_ENCODERS: dict[str, Callable[[ModelConfig], GraphEncoder]] = {
-    "topological": Topological,
-    "laplacian": Laplacian,
-    "rings": Rings,
-    "walks": Walks,
+    name: globals()[name.capitalize()] for name in GRAPH_ENCODER_NAMES
 }

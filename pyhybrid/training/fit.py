@@ -37,6 +37,7 @@ def fit(
         settled = world.on_first(lambda: _settle(config, settings, resume))
         if settled.training.freeze and not settled.start_from:
             raise InputError("--freeze needs --from, the run whose trunk is to be kept")
+        settled.model.check_heads()
         check_installed(settled.training)
         with assistant(world):
             if settled.model.scheme in (2, 4) and not resume:  # A wrong guess costs only time.

@@ -87,6 +87,8 @@ for name in COMMANDS:
         main(["--help"])
     for fault in ("--epochs=0", "--set=trainig.loss=mse", "--conv=panin"):
         assert main([fault]) == 1
+    assert main(["--set=model.encoders=[ring]"]) == 1
+assert importlib.import_module("pyhybrid.train").main(["--scheme=3", "--heads=5"]) == 1
 """
     assert not {*SLOW, "numpy", "rdkit", "torch"} & modules_after(script)
 
