@@ -42,6 +42,12 @@ FIELDS = {
     "atom_labels": Field("node", "float64", "[N, columns]"),
 }
 
+# What training adds to the batch of a step. No store has them, and their rows are of no level.
+STEP_FIELDS = {
+    "label_counts": "[columns]: the labels in this step, on all ranks together",
+    "pair_edges": "[pairs], on a GPU: the edges whose sender is no later than their receiver",
+}
+
 LAYOUT_FIELDS = {
     "numbers": "column of z",
     "node_codes": "integer column(s) of x",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pyhybrid.config import InputConfig
-from pyhybrid.data import Block
+from pyhybrid.data import Block, Graphs
 from pyhybrid.data.blocks import build_block, record_blocks
 from pyhybrid.data.manifest import check_shards, is_store, read_manifest
 from pyhybrid.data.names import matching
@@ -53,8 +53,8 @@ def check_inputs(predictor: Predictor, data: Path, first: Block) -> None:
             raise InputError(f"{data} has no {name!r}, which the model takes as an input")
 
 
-def kind_for(profile: Profile) -> Kind:
-    return _kind(profile.geometric, profile.layout)
+def kind_for(data: Profile | Graphs) -> Kind:
+    return "structures" if data.geometric else "molecules" if data.layout is None else "graphs"
 
 
 def _of_files(profile: Profile, data: Path, settings: InputConfig) -> Iterator[Piece]:
@@ -72,7 +72,7 @@ def _of_store(profile: Profile, store: Path, settings: InputConfig) -> Iterator[
     check_shards(store, manifest.shards)
     for block in stored_blocks(store, manifest):
         graphs = block.graphs
-        _check_kind(profile, store, _kind(graphs.geometric, graphs.layout))
+        _check_kind(profile, store, kind_for(graphs))
         if graphs.geometric and manifest.settings["cutoff"] != profile.cutoff:
             raise InputError(
                 f"{store} has the cutoff {manifest.settings['cutoff']} Å, and the model "
@@ -81,10 +81,6 @@ def _of_store(profile: Profile, store: Path, settings: InputConfig) -> Iterator[
         if graphs.rows("edge") and graphs.layout != profile.layout:
             raise InputError(f"{store} has other features than the model was trained on")
         yield block
-
-
-def _kind(geometric: bool, layout: object) -> Kind:
-    return "structures" if geometric else "molecules" if layout is None else "graphs"
 
 
 def _check_kind(profile: Profile, data: Path, kind: Kind) -> None:

@@ -21,8 +21,12 @@ def resolve_model(
     periodic: bool,
     differentiated: bool = False,
     elements: bool = True,
+    readout_is_set: bool = False,
 ) -> ModelConfig:
-    """With `conv`, `encoders` and `pooling` chosen. Forces or stress make it `differentiated`."""
+    """With `conv`, `encoders` and `pooling` chosen. Forces or stress make it `differentiated`.
+
+    If a target's `readout_is_set`, pooling is no default: a sum that is asked for stays one.
+    """
     config.check_names()
     config.check_heads()
     conv = (config.conv or ("painn" if geometric else "gine" if elements else "pna")).lower()
@@ -38,14 +42,13 @@ def resolve_model(
         raise InputError("model.pooling is not smooth in the positions, as forces need")
     chosen = _encoders(config, graph_kind(geometric, periodic or differentiated))
     encoders = tuple(name for name in chosen if elements or name != "chemical")
+    pooling = bool(config.additions) and not geometric and not readout_is_set
     raw_edges = config.scheme == 1 and not encoders
     return dataclasses.replace(
         config,
         conv=conv,
         encoders=encoders,
-        pooling=bool(config.additions and not geometric)
-        if config.pooling is None
-        else config.pooling,
+        pooling=pooling if config.pooling is None else config.pooling,
         edge_embed_dim=0 if raw_edges else config.edge_embed_dim,
     )
 

@@ -80,12 +80,6 @@ class Profile:
         name = next((t.derivative_of for t in self.targets if t.derivative_of), "energy")
         return next((t for t in self.graph_targets if t.name == name), None)
 
-    @property
-    def data_kind(self) -> str:
-        if self.geometric:
-            return "periodic structures" if self.periodic else "structures"
-        return "molecules" if self.layout is None else "graphs"
-
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Profile":
         targets: dict[str, Any] = {

@@ -4,6 +4,7 @@ import math
 
 from pyhybrid.config import Config, ModelConfig
 from pyhybrid.data import Dataset
+from pyhybrid.deploy.reading import kind_for
 from pyhybrid.tasks import TASKS
 
 _GRAPHS_PER_BATCH = 64
@@ -35,6 +36,6 @@ def input_dropout(config: ModelConfig, dataset: Dataset) -> float:
     """It helps where a model would learn its few molecules by heart, and costs precision."""
     if config.input_dropout is not None:
         return config.input_dropout
-    molecules = not dataset.sample.geometric and dataset.sample.layout is None
+    molecules = kind_for(dataset.sample) == "molecules"
     few = len(dataset.splits["train"]) < _MANY_MOLECULES
     return _INPUT_DROPOUT if config.additions and molecules and few else 0.0

@@ -3,6 +3,7 @@
 import torch
 
 from pyhybrid.data import Dataset
+from pyhybrid.deploy.reading import kind_for
 from pyhybrid.log import log
 from pyhybrid.nn import Model
 from pyhybrid.reports.summary import MOST_LISTED
@@ -14,7 +15,9 @@ def describe(dataset: Dataset, model: Model) -> None:
     sizes = ", ".join(f"{len(indices):,} {name}" for name, indices in dataset.splits.items())
     for note in dataset.notes:
         log.info(note)
-    log.info(f"Data: {len(dataset):,} {profile.data_kind} ({sizes})")
+    log.info(
+        f"Data: {len(dataset):,} {'periodic ' * profile.periodic}{kind_for(profile)} ({sizes})"
+    )
     if dataset.skipped:
         log.info(f"Skipped {len(dataset.skipped):,} records; skipped.csv lists them all")
     for record, cause in dataset.skipped[:5]:

@@ -90,9 +90,8 @@ def _member_config(config: Config, folder: Path, number: int, seconds_used: floa
 
 def _write_results(folder: Path, runs: list[Run], dataset: Dataset) -> dict[str, Any]:
     members, intervals = [predictor.load(run).model for run in runs], {}
-    for target, labels, predictions, bars in _outcomes(Committee(members), dataset, "validation")[
-        0
-    ]:
+    uncalibrated, _ = _outcomes(Committee(members), dataset, "validation")
+    for target, labels, predictions, bars in uncalibrated:
         if target.link != "identity":
             continue
         errors = predictions.ravel() - labels.ravel()

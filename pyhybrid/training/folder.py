@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import re
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,10 @@ from pyhybrid.checkpoint import BEST, LAST
 from pyhybrid.config import BEFORE_THEY_WERE_SET, Config
 from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL, locked
-from pyhybrid.settings import build_config, flatten, read_settings, to_settings
+from pyhybrid.settings import build_config, flatten, read_settings, schema, to_settings
 
 CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
+MAY_MOVE = tuple(f"input.{key}" for key in ("labels", "validation", "test"))
 _MAY_CHANGE = (
     "data",
     "out",
@@ -21,8 +23,10 @@ _MAY_CHANGE = (
     "training.patience",
     "training.minutes",
     "training.device",
+    "training.tensorboard",
+    *MAY_MOVE,
+    *(key for key in schema() if key.startswith("search.")),
 )
-MAY_MOVE = tuple(f"input.{key}" for key in ("labels", "validation", "test"))
 
 
 def check_folder(folder: Path, resume: bool) -> None:
@@ -47,10 +51,13 @@ def saved_settings(folder: Path) -> dict[str, Any]:
 
 
 def check_same_settings(folder: Path, config: Config) -> None:
-    saved = to_settings(build_config(saved_settings(folder)))
-    for key, value in to_settings(config).items():
-        free = key in (*_MAY_CHANGE, *MAY_MOVE, "training.tensorboard") or key.startswith("search.")
-        if not free and value != saved[key]:
+    check_unchanged(folder, build_config(saved_settings(folder)), config, _MAY_CHANGE)
+
+
+def check_unchanged(folder: Path, before: Config, after: Config, free: Collection[str]) -> None:
+    saved = to_settings(before)
+    for key, value in to_settings(after).items():
+        if key not in free and value != saved[key]:
             raise InputError(f"{folder} was started with {key} = {saved[key]}, not {value}")
 
 
@@ -77,5 +84,11 @@ def claim(folder: Path, resume: bool, held: contextlib.ExitStack) -> None:
     except BlockingIOError:
         raise InputError(f"another process is training in {folder}") from None
     check_folder(folder, resume)
-    for leftover in folder.glob(f"{PARTIAL}*") if resume else ():
+    if resume:
+        remove_leftovers(folder)
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Of the writes that a kill cut short."""
+    for leftover in folder.glob(f"{PARTIAL}*"):
         shutil.rmtree(leftover)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from pyhybrid.data import Batch
-from pyhybrid.data.fields import field
+from pyhybrid.data.fields import STEP_FIELDS, field
 from pyhybrid.training.loss import LABELS
 
 _ALIGNMENT = 256
@@ -68,7 +68,7 @@ def pack(batch: Batch, two_way: bool, pinned: bool) -> Packed:
         shape, axis = list(values.shape), int(name == "edge_index")
         if name in added:
             shape[axis] += added[name].shape[axis]
-        elif name != "label_counts":
+        elif name not in STEP_FIELDS:
             shape[0] = rows[field(name).level]
         start = -(-end // _ALIGNMENT) * _ALIGNMENT
         end = start + math.prod(shape) * values.itemsize

@@ -128,11 +128,13 @@ def load(config: Config, store: Path, targets: Wanted, world: World) -> Dataset:
 
 def resolve_for(dataset: Dataset, config: ModelConfig) -> ModelConfig:
     graphs = dataset.sample
-    config = dataclasses.replace(config, input_dropout=input_dropout(config, dataset))
-    if config.pooling is None and any(x.config.readout != "auto" for x in dataset.targets):
-        config = dataclasses.replace(config, pooling=False)  # a sum that is asked for stays one
     return resolve_model(
-        config, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
+        dataclasses.replace(config, input_dropout=input_dropout(config, dataset)),
+        graphs.geometric,
+        graphs.periodic,
+        dataset.differentiated,
+        graphs.elements,
+        readout_is_set=any(labels.config.readout != "auto" for labels in dataset.targets),
     )
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from pyhybrid.config import Config, ModelConfig
 from pyhybrid.deploy.predictor import load
+from pyhybrid.deploy.reading import kind_for
 from pyhybrid.errors import InputError
 from pyhybrid.log import log
 from pyhybrid.nn import Model, Profile, Target, resolve_model
@@ -53,7 +54,7 @@ def start_from(config: Config, resolved: ModelConfig, measured: Profile) -> Mode
     members = load(str(config.start_from)).committee.models
     source = members[config.seed % len(members)]
     old = source.profile
-    if (old.cutoff, old.layout is None) != (measured.cutoff, measured.layout is None):
+    if (kind_for(old), old.cutoff) != (kind_for(measured), measured.cutoff):
         raise InputError(
             f"{config.start_from} was trained on {_data_of(old)}, not on {_data_of(measured)}"
         )
@@ -75,7 +76,7 @@ def start_from(config: Config, resolved: ModelConfig, measured: Profile) -> Mode
 
 
 def _data_of(profile: Profile) -> str:
-    return profile.data_kind + f" with a cutoff of {profile.cutoff} Å" * profile.geometric
+    return kind_for(profile) + f" with a cutoff of {profile.cutoff} Å" * profile.geometric
 
 
 def _merged(old: Profile, new: Profile) -> Profile:

@@ -14,7 +14,7 @@ from pyhybrid.files import write_atomically
 from pyhybrid.paper import best_model
 from pyhybrid.sample import SAMPLE_DATA
 from pyhybrid.settings import build_config, flatten, parse_yaml, read_settings, to_settings
-from pyhybrid.training.folder import MAY_MOVE, check_folder
+from pyhybrid.training.folder import MAY_MOVE, check_folder, check_unchanged
 from pyhybrid.tuning.space import Point, Space, parse_space
 from pyhybrid.tuning.spaces import SPACES
 
@@ -164,9 +164,6 @@ def _continued(saved: Plan, asked: Plan) -> Plan:
     if saved.command != asked.command:
         raise InputError(f"{folder} holds a {saved.command}, not a {asked.command}")
     changed = replace(saved, settings=saved.settings | asked.settings)
-    before, after = to_settings(saved.config), to_settings(changed.config)
-    for key, value in after.items():
-        if key not in _MAY_CHANGE and value != before[key]:
-            raise InputError(f"{folder} was started with {key} = {before[key]}, not {value}")
+    check_unchanged(Path(folder), saved.config, changed.config, _MAY_CHANGE)
     changes = {key: value for key, value in asked.settings.items() if key in _MAY_CHANGE}
     return replace(saved, settings=saved.settings | changes)

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,11 +9,10 @@ from typing import Any, TypeVar
 from pyhybrid.data.fingerprint import fingerprint
 from pyhybrid.devices import takes_gpu
 from pyhybrid.errors import InputError
-from pyhybrid.files import PARTIAL
 from pyhybrid.log import log, silenced
 from pyhybrid.ranks import World
 from pyhybrid.settings import to_settings
-from pyhybrid.training.folder import MAY_MOVE, claim, new_folder
+from pyhybrid.training.folder import MAY_MOVE, claim, new_folder, remove_leftovers
 from pyhybrid.training.run import prepare, resolve
 from pyhybrid.tuning.plan import Plan
 from pyhybrid.tuning.pool import Pool
@@ -80,8 +78,7 @@ def _open(plan: Plan, pool: Pool, of_items: bool, held: contextlib.ExitStack) ->
     )
     folder = Path(config.out or new_folder(source))
     claim(folder / TRIALS, True, held)  # not the folder itself, which the winner's run claims
-    for leftover in folder.glob(f"{PARTIAL}*"):
-        shutil.rmtree(leftover)
+    remove_leftovers(folder)
     resolved = to_settings(resolve(config, dataset, dataset.store if of_items else source))
     paths = {key: resolved[key] for key in ("data", *MAY_MOVE) if key in plan.settings}
     return dataclasses.replace(plan, settings=plan.settings | paths, fingerprint=identity), folder
