@@ -161,7 +161,7 @@ class TrainingConfig:
     learning_rate: float | None = setting(
         None,
         "The peak rate. By default 0.005 for SOAP, and less beyond 48 channels; for AdamW 0.002, "
-        "or 0.0005 if all targets are binary.",
+        "or 0.0005 if all targets are binary. To fine-tune an old target, 0.3 times that.",
         gt=0,
         allow_inf_nan=False,
     )

@@ -67,6 +67,10 @@ class Profile:
         return self.cutoff is not None
 
     @property
+    def elements(self) -> bool:
+        return any(self.vocabularies["numbers"][0])
+
+    @property
     def targets(self) -> list[Target]:
         return self.graph_targets + self.atom_targets
 

@@ -6,10 +6,12 @@ from pyhybrid.config import Config, ModelConfig
 from pyhybrid.data import Dataset
 from pyhybrid.deploy.reading import kind_for
 from pyhybrid.tasks import TASKS
+from pyhybrid.training.inheritance import learnt_targets
 
 _GRAPHS_PER_BATCH = 64
 _ATOMS_PER_BATCH_OF_FORCES = 128
 _SOAP_RATE, _WIDTH_OF_THAT_RATE = 5e-3, 48
+_SHARE_TO_KEEP_A_HEAD = 0.3  # At the full rate, a small set undoes what a large one taught.
 _INPUT_DROPOUT, _MANY_MOLECULES = 0.15, 8000
 
 
@@ -27,9 +29,10 @@ def batch_size(config: Config, dataset: Dataset) -> int | None:
 def peak_rate(config: Config, dataset: Dataset) -> float:
     if config.training.learning_rate:
         return config.training.learning_rate
+    share = _SHARE_TO_KEEP_A_HEAD if learnt_targets(config.start_from, dataset) else 1
     if config.training.optimiser == "soap":
-        return _SOAP_RATE * min(1, _WIDTH_OF_THAT_RATE / config.model.hidden)
-    return max(TASKS[labels.config.kind].learning_rate for labels in dataset.targets)
+        return share * _SOAP_RATE * min(1, _WIDTH_OF_THAT_RATE / config.model.hidden)
+    return share * max(TASKS[labels.config.kind].learning_rate for labels in dataset.targets)
 
 
 def input_dropout(config: ModelConfig, dataset: Dataset) -> float:

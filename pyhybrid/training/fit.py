@@ -76,7 +76,7 @@ def _settle(
             )
         return build_config(before | settings)
     if config.start_from:
-        from pyhybrid.training.transfer import with_inherited
+        from pyhybrid.training.inheritance import with_inherited
 
         config = build_config(settings := with_inherited(settings, config.start_from))
     if config.data is not None:

@@ -32,6 +32,7 @@ from pyhybrid.settings import to_yaml
 from pyhybrid.training.defaults import batch_size, input_dropout, peak_rate
 from pyhybrid.training.description import describe
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
+from pyhybrid.training.inheritance import inherited_readouts
 from pyhybrid.training.loop import Epochs, Loop
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
@@ -82,7 +83,8 @@ def train(
                 raise InputError(f"the data have changed since {config.out} was started")
         else:
             identity = fingerprint(dataset, world)
-            profile = measure_profile(dataset, resolved, config.targets, world)
+            readouts = inherited_readouts(config.start_from, dataset)
+            profile = measure_profile(dataset, resolved, readouts, world)
         torch.manual_seed(config.seed)
         if config.start_from and (config.training.freeze or not saved):
             model = start_from(config, resolved, profile)

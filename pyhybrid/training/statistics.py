@@ -33,7 +33,10 @@ def measure_profile(
     targets: Sequence[TargetConfig],
     world: World | None = None,
 ) -> Profile:
-    """`config` is resolved, and `targets` are named as in the dataset. Each rank reads a share."""
+    """`config` is resolved. `targets` give the readouts that the dataset's leave open.
+
+    Each rank reads a share.
+    """
     sample, ranks = dataset.sample, world or World()
     descriptors = element_descriptors() if "chemical" in (config.encoders or ()) else []
     inputs = Inputs(config, sample.geometric, descriptors, sample.columns).eval()

@@ -1,8 +1,7 @@
 """Starts a model from the weights of another, which may have other targets, elements and inputs."""
 
 import dataclasses
-from collections.abc import Hashable, Mapping
-from pathlib import Path
+from collections.abc import Hashable
 from typing import Any
 
 import torch
@@ -13,40 +12,11 @@ from pyhybrid.deploy.predictor import load
 from pyhybrid.deploy.reading import kind_for
 from pyhybrid.errors import InputError
 from pyhybrid.log import log
-from pyhybrid.nn import Model, Profile, Target, resolve_model
+from pyhybrid.nn import Model, Profile, Target
 from pyhybrid.nn.features import Features
-from pyhybrid.settings import build_config, read_settings
-from pyhybrid.training.folder import CONFIG
 
 # What a column of features stands for: its group, and its code or its place in that group.
 Meaning = tuple[Hashable, int]
-
-
-def with_inherited(given: Mapping[str, Any], run: str) -> dict[str, Any]:
-    """The `given` settings over those of that run's model, which they must not contradict."""
-    source = load(run).model
-    config, profile = source.config, source.profile
-    elements = 0 not in profile.vocabularies["numbers"][0]
-    facts = profile.geometric, profile.periodic, profile.differentiated, elements
-    inherited = {f"model.{name}": value for name, value in dataclasses.asdict(config).items()}
-    inherited["model.input_dropout"] = None  # it depends on the size of the new set
-    for name in ("encoders", "pooling"):
-        if config == resolve_model(dataclasses.replace(config, **{name: None}), *facts):  # type: ignore[arg-type]
-            inherited[f"model.{name}"] = None  # the default, which depends on the data
-    if profile.cutoff:
-        inherited["input.cutoff"] = profile.cutoff
-    if (saved := Path(run, CONFIG)).is_file():  # so that the same data give the same test set
-        inherited["input.split_seed"] = build_config(read_settings(saved)).split_seed
-    settings = inherited | {key: value for key, value in given.items() if value is not None}
-
-    asked = build_config(settings).model
-    free = dataclasses.replace(
-        asked, dropout=config.dropout, input_dropout=config.input_dropout, encoders=config.encoders
-    )
-    for name, value in dataclasses.asdict(resolve_model(free, *facts)).items():
-        if value != getattr(config, name):
-            raise InputError(f"{run} has model.{name} = {getattr(config, name)}, not {value}")
-    return settings
 
 
 def start_from(config: Config, resolved: ModelConfig, measured: Profile) -> Model:

@@ -62,5 +62,5 @@ class Workbench:
         inputs = (resolved.encoders, *(self._encodings or ()), resolved.edge_embed_dim > 0)
         if inputs not in self._profiles:
             with silenced(True):
-                self._profiles[inputs] = measure_profile(dataset, resolved, config.targets, World())
+                self._profiles[inputs] = measure_profile(dataset, resolved, [])
         return resolved, self._profiles[inputs]

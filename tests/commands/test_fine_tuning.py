@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import pyhybrid
 from pyhybrid.errors import InputError
+from pyhybrid.training.inheritance import with_inherited
 
 STILL = {"learning_rate": 1e-12}  # so that a run ends with the weights that it starts from
 KNOWN = ["CCO", "c1ccccc1", "CC(F)CN", "CC=CC"]
@@ -45,9 +46,25 @@ def test_a_target_of_the_same_name_keeps_its_head(structure_run, frames, tmp_pat
         assert_allclose(after[name], before[name], atol=1e-6)
 
 
-def test_the_same_data_keep_their_test_set(fit):
-    old = fit("old", seed=7, epochs=1)
-    new = fit("new", start_from=old, epochs=1)
+def test_an_old_target_keeps_its_readout_and_learns_at_a_lower_rate(fit, tmp_path):
+    for name, labels in {"sizes": range(1, 21), "flat": [5, 5.5] * 10}.items():
+        rows = [f"{'C' * n},{y + 0.1}" for n, y in enumerate(labels, 1)]
+        (tmp_path / f"{name}.csv").write_text("\n".join(["smiles,y", *rows]))
+    old = fit("old", data=tmp_path / "sizes.csv", targets="y", epochs=1)
+    for number, (target, readout, rate) in enumerate(
+        [("y", "sum", 0.0015), ({"name": "y", "unit": "eV"}, "mean", 0.005)]
+    ):
+        new = fit(str(number), data=tmp_path / "flat.csv", targets=target, start_from=old, epochs=1)
+        model = pyhybrid.load(new).model
+        assert (model.profile.targets[0].readout, model.config.pooling) == (readout, True)
+        assert new.config.training.learning_rate == pytest.approx(rate)
+
+
+def test_the_same_data_keep_their_test_set(fit, new_table):
+    old = fit("old", seed=7, epochs=1, input={"test_fraction": 0.25, "validation_fraction": 0.2})
+    for given in ({"data": new_table}, {"data": old.config.data, "input.split": "random"}):
+        assert "input.test_fraction" not in with_inherited(given, str(old.path))
+    new = fit("new", start_from=old.path / "best.pt", epochs=1)
     before, after = (
         [line.split(",")[0] for line in (run.path / "test_predictions.csv").read_text().split()]
         for run in (old, new)
