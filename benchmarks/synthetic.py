@@ -10,10 +10,10 @@ from torch import Tensor
 from pyhybrid.config import ModelConfig, graph_kind
 from pyhybrid.data import Batch, Graphs
 from pyhybrid.data.encodings import add_encodings
+from pyhybrid.elements import ELEMENTS
 from pyhybrid.nn import Model, Profile, Target, graph_encoders, resolve_model
 from pyhybrid.nn.features import CATEGORICAL
 from pyhybrid.nn.inputs import Inputs
-from pyhybrid.nn.profile import ELEMENTS
 
 CUTOFF = 5.0
 # Atoms, their deviation, and the volume per atom in Å³ that gives the real set's neighbours.

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 
 from pyhybrid.assistant import hand_over
+from pyhybrid.elements import ELEMENTS
 
 
 @functools.cache
@@ -26,7 +27,7 @@ def _query() -> list[list[float]]:
     from mendeleev.econf import ElectronicConfiguration
     from mendeleev.fetch import fetch_table
 
-    elements = fetch_table("elements").set_index("atomic_number").sort_index().loc[:118]
+    elements = fetch_table("elements").set_index("atomic_number").sort_index().loc[:ELEMENTS]
     # Of several allotropes, take the one that lasts to the highest temperature.
     phases = fetch_table("phasetransitions").groupby("atomic_number")
     ionisation = fetch_table("ionizationenergies").query("ion_charge == 0")

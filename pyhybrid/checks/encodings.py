@@ -8,7 +8,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from pyhybrid.ops.encodings import (
+from pyhybrid.ops import (
     laplacian_eigenvectors,
     laplacian_encodings,
     ring_encodings,

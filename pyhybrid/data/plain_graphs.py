@@ -7,8 +7,8 @@ import numpy as np
 
 from pyhybrid.data.fields import LAYOUT_FIELDS, Layout, field
 from pyhybrid.data.graphs import Graphs, concatenate
+from pyhybrid.elements import ELEMENTS
 from pyhybrid.errors import InputError
-from pyhybrid.nn.profile import ELEMENTS
 
 
 class PlainGraph(NamedTuple):

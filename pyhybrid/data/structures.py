@@ -7,8 +7,8 @@ import numpy as np
 import vesin
 
 from pyhybrid.data.graphs import Graphs, concatenate
+from pyhybrid.elements import ELEMENTS
 from pyhybrid.errors import InputError
-from pyhybrid.nn.profile import ELEMENTS
 
 _COINCIDENT = 0.01  # Å
 _FARTHEST = 1e6  # Å

@@ -4,10 +4,9 @@ from typing import Any
 
 from pyhybrid.deploy.hydrogens import STRIPPED
 from pyhybrid.deploy.units import ev_per_unit, unit_of
-from pyhybrid.nn import Model
+from pyhybrid.nn import Model, Profile
 from pyhybrid.nn.committee import Committee
 from pyhybrid.nn.convs import CONVS
-from pyhybrid.nn.profile import Profile
 
 FORMAT_VERSION = 1
 DESCRIPTION_FILE = "pyhybrid.json"

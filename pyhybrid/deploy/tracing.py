@@ -21,7 +21,7 @@ from pyhybrid.deploy.simplification import (
     sum_single_rows,
     work_in_place,
 )
-from pyhybrid.nn.profile import Profile
+from pyhybrid.nn import Profile
 
 # The tracer takes equal sizes to be equal always, so these are no width that a model can have.
 ATOMS, EDGES = 10_007, 20_022

@@ -1,7 +1,6 @@
 """The unit of a model's energy, which ASE and LAMMPS convert to their own."""
 
-from pyhybrid.nn import Target
-from pyhybrid.nn.profile import Profile
+from pyhybrid.nn import Profile, Target
 
 # From CODATA 2018, by name in lower case.
 EV_PER_UNIT = {

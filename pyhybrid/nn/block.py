@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from pyhybrid import ops
 from pyhybrid.config import ModelConfig
-from pyhybrid.nn.convs.base import Conv
+from pyhybrid.nn.convs import Conv
 from pyhybrid.nn.edges import Edges
 from pyhybrid.nn.layers import LayerNorm, Linear, mlp
 

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from pyhybrid.elements import ELEMENTS
 from pyhybrid.nn.layers import mlp
-from pyhybrid.nn.profile import ELEMENTS, Profile, Target, column_names
+from pyhybrid.nn.profile import Profile, Target, column_names
 
 
 def sum_per_graph(values: Tensor, batch: dict[str, Tensor]) -> Tensor:

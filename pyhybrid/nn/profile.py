@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-ELEMENTS = 118
-
 
 @dataclass(frozen=True)
 class Target:

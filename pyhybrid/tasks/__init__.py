@@ -6,6 +6,8 @@ from pyhybrid.tasks.derivatives import Forces, Stress
 from pyhybrid.tasks.multiclass import Multiclass
 from pyhybrid.tasks.regression import Regression
 
+__all__ = ["TASKS", "Task"]
+
 # A target whose kind is not set gets the first that claims its labels.
 TASKS: dict[str, Task] = {
     "forces": Forces(),

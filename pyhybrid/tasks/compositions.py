@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyhybrid.nn.profile import ELEMENTS
+from pyhybrid.elements import ELEMENTS
 
 
 class Compositions:

@@ -10,8 +10,7 @@ from torch import Tensor
 
 from pyhybrid.config import Config, TargetConfig
 from pyhybrid.nn import Profile, Target
-from pyhybrid.tasks import TASKS
-from pyhybrid.tasks.base import Task
+from pyhybrid.tasks import TASKS, Task
 
 LABELS = ("graph_labels", "atom_labels")
 

@@ -4,8 +4,8 @@ import functools
 import re
 from collections.abc import Sequence
 
+from pyhybrid.elements import ELEMENTS
 from pyhybrid.errors import InputError
-from pyhybrid.nn.profile import ELEMENTS
 
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?")  # also 6.0, and numpy's 6.000e+00
 

@@ -26,8 +26,8 @@ from pyhybrid.data.readers.hydragnn_store import (
 from pyhybrid.data.readers.parts import label_names
 from pyhybrid.data.records import Kind, Record, name_in
 from pyhybrid.data.splits import SPLIT_COLUMN
+from pyhybrid.elements import ELEMENTS
 from pyhybrid.errors import InputError, some
-from pyhybrid.nn.profile import ELEMENTS
 
 _ENCODINGS = ("pe", "rel_pe")  # pyhybrid computes its own.
 _EDGES = ("edge_index", "edge_attr")
