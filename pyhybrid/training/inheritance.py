@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pyhybrid.checkpoint import BEST, LAST
 from pyhybrid.config import TargetConfig
 from pyhybrid.data import Dataset
 from pyhybrid.datasets import absolute
@@ -47,7 +48,7 @@ def with_inherited(given: Mapping[str, Any], run: str) -> dict[str, Any]:
 
 def _split_of(run: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     """So that what the old model learnt from stays out of the test set, if the data are its own."""
-    folder = run.parent if run.is_file() else run
+    folder = run.parent if run.name in (BEST, LAST) else run
     if not (folder / CONFIG).is_file():
         return {}
     old = build_config(saved_settings(folder))

@@ -44,6 +44,7 @@ def _call(
     items, world = take_items(settings), current_world()
     with world.stop_together(), on_signal(), contextlib.ExitStack() as held:
         plan = world.on_first(lambda: make_plan(command, config, settings, resume))
+        plan.config_for(plan.schemes[-1], {}).model.check_heads()
         deadline = time.monotonic() + 60 * (plan.config.training.minutes or math.inf)
         with start_children(world, plan) as children:
             # The children start up while this process imports torch and reads the data.

@@ -8,7 +8,8 @@ from typing import Any
 from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.settings import build_config, flatten, schema, to_settings
 
-# Trials that differed in these would not have equal budgets, or losses that can be compared.
+# Trials that differed in these would not have equal budgets, or losses that can be compared;
+# or would not differ at all.
 _NOT_SEARCHABLE = {
     "model.scheme",
     "model.encoders",
@@ -17,6 +18,8 @@ _NOT_SEARCHABLE = {
     "training.loss",
     "training.minutes",
     "training.device",
+    "training.freeze",
+    "training.tensorboard",
 }
 _BY_SCHEME = tuple(f"scheme {number}" for number in range(1, 5))
 

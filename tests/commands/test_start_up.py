@@ -88,7 +88,7 @@ for name in COMMANDS:
     for fault in ("--epochs=0", "--set=trainig.loss=mse", "--conv=panin"):
         assert main([fault]) == 1
     assert main(["--set=model.encoders=[ring]"]) == 1
-assert importlib.import_module("pyhybrid.train").main(["--scheme=3", "--heads=5"]) == 1
+    assert main(["--heads=5", *["--scheme=3"] * (name != "study")]) == 1
 """
     assert not {*SLOW, "numpy", "rdkit", "torch"} & modules_after(script)
 
