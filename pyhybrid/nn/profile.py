@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-ELEMENTS = 118
-
 
 @dataclass(frozen=True)
 class Target:
@@ -67,6 +65,10 @@ class Profile:
         return self.cutoff is not None
 
     @property
+    def elements(self) -> bool:
+        return any(self.vocabularies["numbers"][0])
+
+    @property
     def targets(self) -> list[Target]:
         return self.graph_targets + self.atom_targets
 
@@ -79,12 +81,6 @@ class Profile:
         """The target that forces and stress derive from, or else the one called `energy`."""
         name = next((t.derivative_of for t in self.targets if t.derivative_of), "energy")
         return next((t for t in self.graph_targets if t.name == name), None)
-
-    @property
-    def data_kind(self) -> str:
-        if self.geometric:
-            return "periodic structures" if self.periodic else "structures"
-        return "molecules" if self.layout is None else "graphs"
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Profile":

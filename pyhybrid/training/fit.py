@@ -37,6 +37,7 @@ def fit(
         settled = world.on_first(lambda: _settle(config, settings, resume))
         if settled.training.freeze and not settled.start_from:
             raise InputError("--freeze needs --from, the run whose trunk is to be kept")
+        settled.model.check_heads()
         check_installed(settled.training)
         with assistant(world):
             if settled.model.scheme in (2, 4) and not resume:  # A wrong guess costs only time.
@@ -75,7 +76,7 @@ def _settle(
             )
         return build_config(before | settings)
     if config.start_from:
-        from pyhybrid.training.transfer import with_inherited
+        from pyhybrid.training.inheritance import with_inherited
 
         config = build_config(settings := with_inherited(settings, config.start_from))
     if config.data is not None:

@@ -32,6 +32,7 @@ from pyhybrid.settings import to_yaml
 from pyhybrid.training.defaults import batch_size, input_dropout, peak_rate
 from pyhybrid.training.description import describe
 from pyhybrid.training.folder import CONFIG, check_same_settings, claim, new_folder
+from pyhybrid.training.inheritance import inherited_readouts
 from pyhybrid.training.loop import Epochs, Loop
 from pyhybrid.training.results import write_results
 from pyhybrid.training.statistics import measure_profile
@@ -82,7 +83,8 @@ def train(
                 raise InputError(f"the data have changed since {config.out} was started")
         else:
             identity = fingerprint(dataset, world)
-            profile = measure_profile(dataset, resolved, config.targets, world)
+            readouts = inherited_readouts(config.start_from, dataset)
+            profile = measure_profile(dataset, resolved, readouts, world)
         torch.manual_seed(config.seed)
         if config.start_from and (config.training.freeze or not saved):
             model = start_from(config, resolved, profile)
@@ -128,11 +130,13 @@ def load(config: Config, store: Path, targets: Wanted, world: World) -> Dataset:
 
 def resolve_for(dataset: Dataset, config: ModelConfig) -> ModelConfig:
     graphs = dataset.sample
-    config = dataclasses.replace(config, input_dropout=input_dropout(config, dataset))
-    if config.pooling is None and any(x.config.readout != "auto" for x in dataset.targets):
-        config = dataclasses.replace(config, pooling=False)  # a sum that is asked for stays one
     return resolve_model(
-        config, graphs.geometric, graphs.periodic, dataset.differentiated, graphs.elements
+        dataclasses.replace(config, input_dropout=input_dropout(config, dataset)),
+        graphs.geometric,
+        graphs.periodic,
+        dataset.differentiated,
+        graphs.elements,
+        readout_is_set=any(labels.config.readout != "auto" for labels in dataset.targets),
     )
 
 
