@@ -40,6 +40,17 @@ TensorPair encode_through_cpu(const Operator& op, const Tensor& edge_index, cons
   return {first.to(ptr.device()), second.to(ptr.device())};
 }
 
+// `results` is the shape function. `arguments` are those between `ptr` and `nodes`.
+template <class Run, class Results>
+void define_encoding(torch::Library& library, const char* name, const char* arguments, Run* run,
+                     Results* results) {
+  library.def(c10::str(name, "(Tensor edge_index, Tensor ptr, ", arguments,
+                       "SymInt nodes) -> (Tensor, Tensor)")
+                  .c_str());
+  for (const auto device : {c10::kCPU, c10::kCUDA}) library.impl(name, device, run);
+  library.impl(name, c10::kMeta, results);
+}
+
 // Empty if a graph is too large, or the input is wrong. Waits for the device once, to learn that.
 template <class Operator>
 std::optional<TensorPair> encode_on_gpu(const Operator& op, const Tensor& edge_index,

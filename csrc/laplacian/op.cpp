@@ -47,12 +47,7 @@ TensorPair results(const Tensor& edge_index, const Tensor& ptr, Index k, c10::Sy
 
 template <class Operator>
 void define(torch::Library& library) {
-  const std::string signature =
-      "(Tensor edge_index, Tensor ptr, int k, SymInt nodes) -> (Tensor, Tensor)";
-  library.def((Operator::name + signature).c_str());
-  for (const auto device : {c10::kCPU, c10::kCUDA})
-    library.impl(Operator::name, device, &laplacian<Operator>);
-  library.impl(Operator::name, c10::kMeta, &results<Operator>);
+  define_encoding(library, Operator::name, "int k, ", &laplacian<Operator>, &results<Operator>);
 }
 
 }  // namespace

@@ -22,9 +22,7 @@ TensorPair rings(const Tensor& edge_index, const Tensor& ptr, Index nodes) {
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(pyhybrid, library) {
-  library.def("ring_encodings(Tensor edge_index, Tensor ptr, SymInt nodes) -> (Tensor, Tensor)");
-  for (const auto device : {c10::kCPU, c10::kCUDA}) library.impl("ring_encodings", device, &rings);
-  library.impl("ring_encodings", c10::kMeta, &Rings::results);
+  define_encoding(library, "ring_encodings", "", &rings, &Rings::results);
 }
 
 }  // namespace pyhybrid

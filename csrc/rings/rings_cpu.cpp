@@ -8,28 +8,50 @@
 namespace pyhybrid {
 namespace {
 
+// For each node, the first of those that rings join it to. No ring leaves such a system, and a
+// search that did would make a long chain take quadratic time.
+std::vector<int> ring_systems(const Component& graph) {
+  std::vector<int> systems(graph.size()), parents(graph.size(), -1);
+  std::iota(systems.begin(), systems.end(), 0);
+  const auto first_of = [&](int node) {
+    while (systems[node] != node) node = systems[node] = systems[systems[node]];
+    return node;
+  };
+  // The first link to a node is that of the breadth-first tree, and each other one closes a ring.
+  for (const auto [low, high] : graph.links) {
+    if (parents[high] < 0) {
+      parents[high] = low;
+      continue;
+    }
+    for (int a = first_of(low), b = first_of(high); a != b;) {
+      int& later = a > b ? a : b;
+      later = systems[later] = first_of(parents[later]);
+    }
+  }
+  for (int node = 0; node < graph.size(); ++node) systems[node] = first_of(node);
+  return systems;
+}
+
 // Finds how far a node's neighbours are from each other, once that node is taken away. Up to 64 of
 // them search at once, each as a bit.
 class Detours {
  public:
   explicit Detours(const Component& graph)
-      : graph_(graph), marks_(graph.size()), on_a_branch_(graph.size()) {
-    prune_branches();
-  }
+      : graph_(graph), marks_(graph.size()), systems_(ring_systems(graph)) {}
 
   // Calls found(i, j, ring size) for each ordered pair of the centre's neighbours, by their places
   // among them, that is on a ring. For each i the sizes rise.
   template <class Found>
   void around(int centre, Found found) {
-    if (on_a_branch_[centre]) return;
+    system_ = systems_[centre];
     const std::span<const int> ends = graph_.neighbours(centre);
     const int count = static_cast<int>(ends.size());
     int usable = 0;
     for (int place = 0; place < count; ++place) {
       marks_[ends[place]].place = place;
-      usable += !on_a_branch_[ends[place]];
+      usable += systems_[ends[place]] == system_;
     }
-    for (int first = 0; first < count; first += kSearches) {
+    for (int first = 0; usable && first < count; first += kSearches) {
       for (int bit = 0; bit < std::min(kSearches, count - first); ++bit) {
         reach(ends[first + bit], Bits{1} << bit);
       }
@@ -58,23 +80,9 @@ class Detours {
     int place = -1;
   };
 
-  // Peels off leaves, again and again. No ring passes through them.
-  void prune_branches() {
-    std::vector<int> degrees(graph_.size()), leaves;
-    for (int node = 0; node < graph_.size(); ++node) {
-      if ((degrees[node] = graph_.degree(node)) < 2) leaves.push_back(node);
-    }
-    for (size_t next = 0; next < leaves.size(); ++next) {
-      on_a_branch_[leaves[next]] = true;
-      for (const int neighbour : graph_.neighbours(leaves[next])) {
-        if (--degrees[neighbour] == 1) leaves.push_back(neighbour);
-      }
-    }
-  }
-
   void reach(int node, Bits searches) {
     Mark& mark = marks_[node];
-    if (!(searches &= ~mark.seen) || on_a_branch_[node]) return;
+    if (!(searches &= ~mark.seen) || systems_[node] != system_) return;
     if (!mark.seen) visited_.push_back(node);
     if (!mark.fresh) next_.push_back(node);
     mark.seen |= searches, mark.fresh |= searches;
@@ -93,8 +101,8 @@ class Detours {
 
   const Component& graph_;
   std::vector<Mark> marks_;
-  std::vector<char> on_a_branch_;
-  std::vector<int> visited_, next_;
+  std::vector<int> systems_, visited_, next_;
+  int system_ = 0;  // the centre's
   std::vector<std::pair<int, Bits>> frontier_;
 };
 

@@ -32,10 +32,7 @@ TensorPair topology(const Tensor& edge_index, const Tensor& ptr, Index nodes) {
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(pyhybrid, library) {
-  library.def(
-      "topological_encodings(Tensor edge_index, Tensor ptr, SymInt nodes) -> (Tensor, Tensor)");
-  for (const auto device : {c10::kCPU, c10::kCUDA}) library.impl(Topology::name, device, &topology);
-  library.impl(Topology::name, c10::kMeta, &Topology::results);
+  define_encoding(library, Topology::name, "", &topology, &Topology::results);
 }
 
 }  // namespace pyhybrid

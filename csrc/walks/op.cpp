@@ -28,10 +28,7 @@ TensorPair results(const Tensor& edge_index, const Tensor& ptr, Index k, c10::Sy
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(pyhybrid, library) {
-  library.def(
-      "walk_encodings(Tensor edge_index, Tensor ptr, int k, SymInt nodes) -> (Tensor, Tensor)");
-  for (const auto device : {c10::kCPU, c10::kCUDA}) library.impl("walk_encodings", device, &walks);
-  library.impl("walk_encodings", c10::kMeta, &results);
+  define_encoding(library, "walk_encodings", "int k, ", &walks, &results);
 }
 
 }  // namespace pyhybrid

@@ -35,7 +35,7 @@ class Model(nn.Module):
             profile.geometric,
             profile.periodic,
             profile.differentiated,
-            0 not in profile.vocabularies["numbers"][0],
+            profile.elements,
         )
         self.profile = profile
         conv = CONVS[str(config.conv)]

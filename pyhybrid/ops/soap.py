@@ -1,6 +1,7 @@
 """The step of the SOAP optimiser; `csrc/soap/step.h` gives the formulas."""
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 
 import torch
@@ -19,7 +20,7 @@ def soap_blocks(shapes: Iterable[Sequence[int]]) -> tuple[Tensor, int]:
     """
     blocks, start, state = [], 0, 0
     for shape in shapes:
-        height, width = (1, *shape)[-2:]
+        height, width = math.prod(shape[:-1]), math.prod(shape[-1:])
         for (top, bottom), (left, right) in itertools.product(_spans(height), _spans(width)):
             rows, columns = bottom - top, right - left
             blocks.append([start + top * width + left, rows, columns, width, state])

@@ -47,7 +47,7 @@ class Tapes:
 
     def run(self, key: object, work: Callable[[], None]) -> None:
         """`work` must call the same operators on the same memory whenever the key is the same."""
-        self._run(key, work) if self._tried else work()
+        return self._run(key, work) if self._tried else work()
 
     def _run(self, key: object, work: Callable[[], None]) -> None:
         if tape := self._tapes.get(key):

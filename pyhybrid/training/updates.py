@@ -69,7 +69,10 @@ class AdamW:
 
     def restore(self, state: dict[str, Any]) -> None:
         for name, values in self._moments.items():
-            values.copy_(state["adam"]["state"][0][name]) if state["steps"] else values.zero_()
+            if state["steps"]:
+                values.copy_(state["adam"]["state"][0][name])
+            else:
+                values.zero_()
 
 
 UPDATES: dict[str, type[Soap | AdamW]] = {"soap": Soap, "adamw": AdamW}
