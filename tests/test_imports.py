@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["ops", "nn", "reports", "tasks", "data", "deploy", "training", "tuning"]
+LAYERS = ["ops", "nn", "reports", "tasks", "data", "replay", "deploy", "training", "tuning"]
 TREES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())
     for path in (ROOT / "pyhybrid").rglob("*.py")

@@ -40,12 +40,16 @@ FIELDS = {
     # Targets: a column each, 3 for forces and 6 for stress. A class is its position. NaN: none.
     "graph_labels": Field("graph", "float64", "[G, columns]"),
     "atom_labels": Field("node", "float64", "[N, columns]"),
+    # From a simulation.
+    "owned": Field("node", "float64", "[N]: 1 for the atoms whose energy counts, else 0"),
+    "inverse_volume": Field("graph", "float64", "[G]: 0 without a cell"),
 }
+LABELS = ("graph_labels", "atom_labels")
 
 # What training adds to the batch of a step. No store has them, and their rows are of no level.
 STEP_FIELDS = {
     "label_counts": "[columns]: the labels in this step, on all ranks together",
-    "pair_edges": "[pairs], on a GPU: the edges whose sender is no later than their receiver",
+    "pair_edges": "[pairs], if padded: the edges whose sender is no later than their receiver",
 }
 
 LAYOUT_FIELDS = {

@@ -18,6 +18,7 @@ from pyhybrid.deploy.predictor import load
 from pyhybrid.deploy.units import EV_PER_UNIT, ev_per_unit
 from pyhybrid.errors import InputError
 from pyhybrid.nn.committee import LOWER, SPREAD, UPPER
+from pyhybrid.replay.evaluations import Replayed
 
 
 class Calculator(calculator.Calculator):
@@ -40,7 +41,8 @@ class Calculator(calculator.Calculator):
         if (factor := ev_per_unit(profile)) is None:
             known = ", ".join(EV_PER_UNIT)
             raise InputError(f"the energy's unit {profile.energy.unit!r} is none of {known}")
-        self._ev_per_unit, self._evaluate = factor, Evaluation(committee)
+        self._ev_per_unit, of_atoms = factor, committee.atom_results | {ATOM_ENERGIES, FORCES}
+        self._evaluate = Replayed(Evaluation(committee), self.predictor.model, of_atoms)
 
         # By ASE's name, the result that it stands for.
         names = {"energy": profile.energy.name}
@@ -69,8 +71,7 @@ class Calculator(calculator.Calculator):
         super().calculate(atoms, properties, system_changes)
         record = self._record_of(self.atoms)
         self._last_inputs, batch = self._inputs_of(record), self._batch_of(record)
-        with torch.inference_mode(False), torch.no_grad():
-            results = {name: values.numpy() for name, values in self._evaluate(batch).items()}
+        results = self._evaluate(batch)
         self.results = {"targets": {n: x for n, x in results.items() if not n.startswith("@")}}
         if VIRIAL in results:
             results[VIRIAL] *= -batch["inverse_volume"].item()

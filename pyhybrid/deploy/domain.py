@@ -1,11 +1,14 @@
 """Finds the graphs that hold something which a model has never seen."""
 
+import functools
+
 import torch
 
 from pyhybrid.data import ATOM_CATEGORIES, BOND_CATEGORIES, Batch, categories
 from pyhybrid.deploy.hydrogens import STRIPPED, StrippedHydrogens
 from pyhybrid.nn import Model
 
+_stripped = functools.cache(StrippedHydrogens)
 _ELEMENT = "atomic number"
 _CODES = {
     "atom chirality": categories.CHIRALITIES,
@@ -30,16 +33,18 @@ def out_of_domain(model: Model, batch: Batch) -> list[str]:
     causes = [""] * (len(batch["ptr"]) - 1)
     features = model.node_features, model.edge_embedding.features
     codes = {name: batch[name].to(f.slots.device) for f in features for name in f.categorical}
-    of_nodes, of_edges = (f.unknown(codes).cpu() for f in features)
-    of_edges[:, 0] = batch["edge_index"][1, of_edges[:, 0]]
-    for unknown, names in zip((of_nodes, of_edges), category_names(model), strict=True):
-        graphs = torch.searchsorted(batch["ptr"], unknown[:, 0].contiguous(), right=True) - 1
+    for of_edges, level in enumerate(features):
+        if not (unknown := level.unknown(codes).cpu()).numel():
+            continue
+        nodes = batch["edge_index"][1, unknown[:, 0]] if of_edges else unknown[:, 0].contiguous()
+        graphs = torch.searchsorted(batch["ptr"], nodes, right=True) - 1
+        names = category_names(model)[of_edges]
         for graph, (_, column, code) in zip(graphs.tolist(), unknown.tolist(), strict=True):
             causes[graph] = (
                 causes[graph] or f"{_name(names[column], code)} was not seen in training"
             )
     if model.profile.explicit_hydrogens:
-        for graph in StrippedHydrogens()(batch).nonzero()[:, 0].tolist():
+        for graph in _stripped()(batch).nonzero()[:, 0].tolist():
             causes[graph] = causes[graph] or STRIPPED
     return causes
 

@@ -18,10 +18,9 @@ ATOM_ENERGIES, FORCES, VIRIAL = "@atom_energies", "@forces", "@virial"
 class Evaluation(nn.Module):
     """Maps a batch of one graph to a committee's results by name.
 
-    A model of forces or stress takes two more inputs. `owned` [N] is 1 for the atoms whose energy
-    counts, and 0 for those of another domain of a simulation. `inverse_volume` [1] is 0 without a
-    cell. It adds the atoms' energies, and the forces and the virial (-dE/dε, ordered as the stress)
-    of the owned energy, whichever of the two it was trained on.
+    A model of forces or stress also takes `inverse_volume`, and `owned`, which is 0 for the atoms
+    of another domain of a simulation or of padding. It adds the atoms' energies, and the forces and
+    the virial (-dE/dε, ordered as the stress) of the owned energy, whichever it was trained on.
     """
 
     voigt: Tensor
@@ -63,6 +62,6 @@ class Evaluation(nn.Module):
         virial = (products + products.T).view(1, 9).index_select(1, self.voigt) * -0.5
 
         results[energy.name] = energies.sum(0, keepdim=True)
-        stress = -virial * batch["inverse_volume"]
+        stress = -virial * batch["inverse_volume"][:1]
         results |= {t.name: forces if t.per_atom else stress for t in targets if t.derivative_of}
         return results | {ATOM_ENERGIES: energies, FORCES: forces, VIRIAL: virial}

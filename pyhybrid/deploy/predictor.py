@@ -24,6 +24,7 @@ from pyhybrid.errors import InputError, unknown_choice
 from pyhybrid.nn import Model, Target
 from pyhybrid.nn.committee import Committee, error_bars
 from pyhybrid.nn.profile import column_names
+from pyhybrid.replay.evaluations import Replayed
 from pyhybrid.tasks import TASKS
 
 
@@ -52,6 +53,7 @@ class Predictor:
         self.graph_targets = [target.name for target in model.profile.graph_targets]
         self.atom_targets = [target.name for target in model.profile.atom_targets]
         self.inputs = [name for names in model.profile.extras.values() for name in names]
+        self._evaluate = Replayed(self.committee, model, self.committee.atom_results)
 
     def predict(
         self,
@@ -101,12 +103,8 @@ class Predictor:
     ) -> list[tuple[Target, dict[str, np.ndarray]]]:
         """For each target its arrays by name, with a row per graph or per atom."""
         committee, profile = self.committee, self.model.profile
-        levels = profile.graph_targets, profile.atom_targets
-        none = [torch.zeros(0, len(column_names(level)), dtype=torch.float64) for level in levels]
-        with torch.inference_mode():
-            empty = committee.combine([committee.outputs(*none)] * len(committee.members))
-            batches = [empty, *map(committee, graphs.batches())]
-            results = {name: torch.cat([x[name] for x in batches]).numpy() for name in empty}
+        batches = [*map(self._evaluate, graphs.batches())] or [self._no_results()]
+        results = {name: np.concatenate([x[name] for x in batches]) for name in batches[0]}
         bars = results if len(committee.members) > 1 else {}
         predictions = [
             (t, TASKS[t.kind].present(t, results[t.name]) | error_bars(t, bars))
@@ -126,6 +124,13 @@ class Predictor:
         if any(causes):
             graphs = graphs.subset(np.flatnonzero([not cause for cause in causes]))
         return Screened(errors, graphs)
+
+    def _no_results(self) -> dict[str, np.ndarray]:
+        committee, profile = self.committee, self.model.profile
+        levels = profile.graph_targets, profile.atom_targets
+        none = [torch.zeros(0, len(column_names(level)), dtype=torch.float64) for level in levels]
+        results = committee.combine([committee.outputs(*none)] * len(committee.members))
+        return {name: values.numpy() for name, values in results.items()}
 
     def _per_item(self, name: str, entry: Any, count: int) -> list[Any]:
         if name not in self.inputs:

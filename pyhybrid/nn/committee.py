@@ -35,7 +35,7 @@ class Committee(nn.Module):
     """
 
     __jit_ignored_attributes__ = ("profile",)
-    __jit_unused_properties__ = ("models",)
+    __jit_unused_properties__ = ("atom_results", "models")
     names: list[str]
     intervals: dict[str, tuple[float, float]]
 
@@ -48,6 +48,12 @@ class Committee(nn.Module):
         self.outputs = Outputs(self.profile)
         self.names = [target.name for target in self.profile.targets]
         self.intervals = {name: (x.factor, x.floor) for name, x in (intervals or {}).items()}
+
+    @property
+    def atom_results(self) -> set[str]:
+        """The names of those that have a row per atom."""
+        endings = ("", SPREAD, LOWER, UPPER) if len(self.members) > 1 else ("",)
+        return {target.name + end for target in self.profile.atom_targets for end in endings}
 
     @property
     def models(self) -> list[Model]:

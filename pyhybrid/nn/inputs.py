@@ -52,18 +52,25 @@ class Inputs(nn.Module):
             ),
         ]
 
-    def forward(self, given: dict[str, Tensor]) -> dict[str, Tensor]:
+    def encoded(self, given: dict[str, Tensor]) -> dict[str, Tensor]:
+        """With the values of those encoders that it lacks."""
         batch = given.copy()
-        ptr, numbers = batch["ptr"], batch["numbers"].long()
-        graph_of_node = torch.repeat_interleave(ptr.diff(), output_size=numbers.size(0))
-        batch["graph_of_node"] = graph_of_node
         for encoder in self.encoders:
             name = f"node_{encoder.key}"
             if name not in batch:
                 batch[name], batch[f"edge_{encoder.key}"] = encoder(
-                    batch["edge_index"], ptr, numbers.size(0)
+                    batch["edge_index"], batch["ptr"], batch["numbers"].size(0)
                 )
+        return batch
+
+    def forward(self, given: dict[str, Tensor]) -> dict[str, Tensor]:
+        batch = self.encoded(given)
+        ptr, numbers = batch["ptr"], batch["numbers"].long()
+        graph_of_node = torch.repeat_interleave(ptr.diff(), output_size=numbers.size(0))
+        batch["graph_of_node"] = graph_of_node
+        for encoder in self.encoders:
             if encoder.signed and self.training:
+                name = f"node_{encoder.key}"
                 coins = torch.randint(2, (ptr.size(0) - 1, batch[name].size(1)), device=ptr.device)
                 batch[name] = batch[name] * (2 * coins - 1).index_select(0, graph_of_node)
         if self.descriptors.numel() > 0:

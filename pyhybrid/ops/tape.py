@@ -28,16 +28,16 @@ class _Recording(TorchDispatchMode):
         # `torch.tensor` fills its result without an operator, and then passes it through this one.
         if reads or operator is torch.ops.aten.lift_fresh.default:
             self.repeatable = False
-        if not operator.is_view:
-            self.tape.record_next()
+        self.tape.record_next()
         return operator(*arguments, **keywords)
 
 
-def record(work: Callable[[], None]) -> Callable[[], None] | None:
+def record(work: Callable[[], object]) -> Callable[[], None] | None:
     """Does the work, and returns what does it again on the same memory, but much sooner.
 
     The work must leave its results in tensors that it did not make. It cannot be repeated, and
-    None is returned, if values pass between tensors and Python or decide a shape.
+    None is returned, if values pass between tensors and Python or decide a shape. Inference mode
+    would hide some such operators within others.
     """
     recording = _Recording()
     try:

@@ -13,6 +13,7 @@ import torch
 from pyhybrid.checkpoint import BEST, write_checkpoint
 from pyhybrid.config import Config
 from pyhybrid.data import Dataset
+from pyhybrid.data.fields import LABELS
 from pyhybrid.deploy import predictor
 from pyhybrid.deploy.domain import out_of_domain
 from pyhybrid.errors import InputError, Paused
@@ -29,7 +30,6 @@ from pyhybrid.training.folder import (
     member_folder,
     new_folder,
 )
-from pyhybrid.training.loss import LABELS
 from pyhybrid.training.results import Outcome, log_results, report
 from pyhybrid.training.run import Run, load, prepare, resolve, train, write_inputs
 

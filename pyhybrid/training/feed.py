@@ -12,9 +12,9 @@ import numpy as np
 import torch
 
 from pyhybrid.data import Batch, Dataset, Graphs
+from pyhybrid.data.fields import LABELS
 from pyhybrid.data.graphs import concatenate
 from pyhybrid.ranks import World
-from pyhybrid.training.loss import LABELS
 from pyhybrid.training.order import Order, Window, deal
 from pyhybrid.training.trainer import Staged, Trainer
 

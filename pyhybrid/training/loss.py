@@ -12,8 +12,6 @@ from pyhybrid.config import Config, TargetConfig
 from pyhybrid.nn import Profile, Target
 from pyhybrid.tasks import TASKS, Task
 
-LABELS = ("graph_labels", "atom_labels")
-
 
 class _Group(NamedTuple):
     """Targets that one call penalises. Columns are None where it has all those of its level."""

@@ -12,6 +12,7 @@ import torch
 
 from pyhybrid.assistant import hand_over
 from pyhybrid.data import Dataset, write_table
+from pyhybrid.data.fields import LABELS
 from pyhybrid.deploy.domain import out_of_domain
 from pyhybrid.deploy.presentation import table_columns
 from pyhybrid.files import write_atomically
@@ -24,7 +25,6 @@ from pyhybrid.tasks import TASKS
 from pyhybrid.training.calibration import interval_figures
 from pyhybrid.training.folder import METRICS
 from pyhybrid.training.loop import Loop
-from pyhybrid.training.loss import LABELS
 
 
 class Outcome(NamedTuple):

@@ -9,18 +9,21 @@ from torch import Tensor
 
 from pyhybrid.config import Config
 from pyhybrid.data import Batch
+from pyhybrid.data.fields import LABELS
 from pyhybrid.devices import generator_of
 from pyhybrid.errors import InputError
 from pyhybrid.nn import Model
 from pyhybrid.ranks import World
+from pyhybrid.replay.cuda_graphs import Replayer
+from pyhybrid.replay.padding import Packed
+from pyhybrid.replay.tapes import Tapes
 from pyhybrid.training.ddp import GpuExchange
-from pyhybrid.training.loss import LABELS, Loss
+from pyhybrid.training.loss import Loss
 from pyhybrid.training.optimiser import Optimiser
-from pyhybrid.training.padding import Packed
-from pyhybrid.training.replay import Replayer
-from pyhybrid.training.tapes import Tapes
 
 Staged = Batch | Packed
+
+_LARGEST_REPLAYED = 500_000
 
 
 class Trainer:
@@ -40,7 +43,7 @@ class Trainer:
             enabled=config.training.precision == "bfloat16",
             cache_enabled=False,
         )
-        self._tapes = Tapes(model.config.hidden, model.edge_embedding.two_way)
+        self._tapes = Tapes(model, _LARGEST_REPLAYED)
 
     def stage(self, batch: Batch) -> Staged:
         """What can be done with a batch ahead of its step, on another thread."""
@@ -87,7 +90,10 @@ class Trainer:
             self.model.train()
 
     def _learn(self, batch: Staged) -> None:
-        self._tapes.run_on(batch, self._differentiate, self.optimiser.gradient)
+        if isinstance(batch, Packed):
+            self._tapes.run_on(batch, self._differentiate, self.optimiser.gradient)
+        else:
+            self._differentiate(batch)
         self.world.add(self.optimiser.gradient.numpy())
         self._tapes.run("update", self.optimiser.update)
         self.check()

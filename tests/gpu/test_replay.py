@@ -14,7 +14,7 @@ from benchmarks.synthetic import labelled_batch, synthetic_graphs, synthetic_mod
 from pyhybrid.config import Config, ModelConfig
 from pyhybrid.nn.convs import CONVS
 from pyhybrid.ranks import World
-from pyhybrid.training import padding, replay
+from pyhybrid.replay import cuda_graphs, padding
 from pyhybrid.training.feed import staged
 from pyhybrid.training.trainer import GpuTrainer, Trainer
 
@@ -56,9 +56,9 @@ class Graph(TorchDispatchMode):
 
 @pytest.fixture(autouse=True)
 def no_gpu_needed(monkeypatch):
-    monkeypatch.setattr(replay, "torch", mock.MagicMock(**{"cuda.CUDAGraph": Graph}))
-    monkeypatch.setattr(replay, "_recording_stream", mock.Mock())
-    monkeypatch.setattr(replay, "pack", lambda *given, pinned: padding.pack(*given))
+    monkeypatch.setattr(cuda_graphs, "torch", mock.MagicMock(**{"cuda.CUDAGraph": Graph}))
+    monkeypatch.setattr(cuda_graphs, "_recording_stream", mock.Mock())
+    monkeypatch.setattr(cuda_graphs, "pack", lambda *given, pinned: padding.pack(*given))
 
 
 @pytest.mark.parametrize("conv", CONVS)

@@ -1,4 +1,4 @@
-"""Small steps on a CPU. Python and autograd would take much of their time, so they are replayed."""
+"""Small batches on a CPU, where Python and autograd would take much of the time."""
 
 import collections
 from collections.abc import Callable
@@ -7,36 +7,36 @@ import torch
 from torch import Tensor
 
 from pyhybrid.data import Batch
+from pyhybrid.nn import Model
 from pyhybrid.ops.tape import record
-from pyhybrid.training.padding import FINE, Landing, Packed, pack
+from pyhybrid.replay.padding import FINE, Landing, Packed, pack
 
-# In nodes times channels, an edge being an eighth of a node. Past it, padding costs what is saved.
-_LARGEST_STEP = 500_000
 _USES_BEFORE_RECORDING = 3  # A recording takes as long as a few replays save.
 _MOST_TAPES = 256
 
 
 class Tapes:
-    """A replay gives the very numbers of a plain step on the same padded batch."""
+    """A replay gives the very numbers of the plain work on the same padded batch."""
 
-    def __init__(self, width: int, two_way: bool) -> None:
-        self.width, self.two_way = width, two_way
+    def __init__(self, model: Model, largest: int) -> None:
+        """Past `largest`, padding would cost what replaying saves. That size is in nodes times
+        channels, with an edge as an eighth of a node."""
+        self._most_rows = largest // model.config.hidden
+        self._two_way = model.edge_embedding.two_way
         self._landing = Landing(torch.device("cpu"))
         self._tapes: dict[object, Callable[[], None] | None] = {}
         self._uses = collections.Counter[object]()
         self._room, self._tried = _MOST_TAPES, False
 
     def stage(self, batch: Batch) -> Batch | Packed:
-        size = (len(batch["numbers"]) + batch["edge_index"].size(1) // 8) * self.width
-        return pack(batch, self.two_way, FINE) if size <= _LARGEST_STEP else batch
+        rows = batch["numbers"].size(0) + batch["edge_index"].size(1) // 8
+        return pack(batch, self._two_way, FINE) if rows <= self._most_rows else batch
 
-    def run_on(self, staged: Batch | Packed, work: Callable[[Batch], None], result: Tensor) -> None:
+    def run_on(self, packed: Packed, work: Callable[[Batch], object], result: Tensor) -> None:
         """`work` fills `result`, and changes nothing else that it reads."""
-        if not isinstance(staged, Packed):
-            return work(staged)
-        inputs = self._landing.receive(staged)
-        if self._tried or not (tape := self._tapes.get(staged.layout)):
-            return self._run(staged.layout, lambda: work(inputs.views()))
+        inputs = self._landing.receive(packed)
+        if self._tried or not (tape := self._tapes.get(packed.layout)):
+            return self._run(packed.layout, lambda: work(inputs.views()))
         # Recording leans on torch's internals, so the first replay, on a new batch, is checked.
         with torch.random.fork_rng([]):
             tape()
@@ -49,11 +49,12 @@ class Tapes:
         """`work` must call the same operators on the same memory whenever the key is the same."""
         return self._run(key, work) if self._tried else work()
 
-    def _run(self, key: object, work: Callable[[], None]) -> None:
+    def _run(self, key: object, work: Callable[[], object]) -> None:
         if tape := self._tapes.get(key):
             return tape()
         self._uses[key] += 1
         if self._uses[key] != _USES_BEFORE_RECORDING or not self._room:
-            return work()
+            work()
+            return
         self._tapes[key] = record(work)
         self._room = self._room - 1 if self._tapes[key] else 0

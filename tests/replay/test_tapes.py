@@ -11,7 +11,7 @@ from pyhybrid.config import Config, ModelConfig, TrainingConfig
 from pyhybrid.nn.convs import CONVS
 from pyhybrid.ops.tape import record
 from pyhybrid.ranks import World
-from pyhybrid.training import tapes
+from pyhybrid.replay import tapes
 from pyhybrid.training.trainer import Trainer
 
 SMALL = {"layers": 2, "hidden": 8, "heads": 2, "dropout": 0.1}

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from pyhybrid.data import Batch
 from pyhybrid.devices import generator_of
-from pyhybrid.training.padding import COARSE, Landing, Packed, pack
+from pyhybrid.replay.padding import COARSE, Landing, Packed, pack
 
 _STEPS_IN_FLIGHT = 4
 _ROUNDING = 0.05  # with room for bfloat16 behind sums in any order

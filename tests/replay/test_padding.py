@@ -8,7 +8,7 @@ from benchmarks.synthetic import labelled_batch, synthetic_graphs, synthetic_mod
 from pyhybrid.config import Config, ModelConfig
 from pyhybrid.nn.convs import CONVS
 from pyhybrid.ranks import World
-from pyhybrid.training.padding import COARSE, FINE, pack
+from pyhybrid.replay.padding import COARSE, FINE, pack
 from pyhybrid.training.trainer import Trainer
 
 

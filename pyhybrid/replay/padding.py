@@ -11,8 +11,7 @@ import torch
 from torch import Tensor
 
 from pyhybrid.data import Batch
-from pyhybrid.data.fields import STEP_FIELDS, field
-from pyhybrid.training.loss import LABELS
+from pyhybrid.data.fields import LABELS, STEP_FIELDS, field
 
 _ALIGNMENT = 256
 # Added nodes and graphs stay about as small as real ones: a thread walks over each one's parts.
