@@ -21,6 +21,11 @@ class Segments(NamedTuple):
         return cls(ptr.diff().tolist(), ptr, mask, mask.flatten().nonzero()[:, 0])
 
 
+def uneven(ptr: Tensor) -> bool:
+    """Whether padding would take minutes and gigabytes, for many small graphs and a large one."""
+    return bool(ptr.diff().max() > 10 * ptr.diff().double().mean())
+
+
 def _pad(x: Tensor, segments: Segments) -> Tensor:
     dense = x.new_zeros(segments.mask.numel(), *x.shape[1:]).index_copy(0, segments.slots, x)
     return dense.unflatten(0, segments.mask.shape).transpose(1, 2)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.utils._pytree import tree_map_only
 
-from benchmarks.reference_attention import ROUTES
+from benchmarks.reference_attention import ROUTES, uneven
 from benchmarks.reference_model import ReferenceModel
 from pyhybrid.data import Batch
 from pyhybrid.nn import Model
@@ -16,16 +16,14 @@ RATE = 1e-4
 
 def variants(ours: Model, batch: Batch) -> Iterator[tuple[str, str, str | None]]:
     """The name, the route of attention and the mode of `torch.compile` of each baseline."""
-    sizes = batch["ptr"].diff()
-    # Padding many small graphs to a large one takes minutes and gigabytes. The other route is
-    # compiled only then, since it bakes in the size of each graph.
-    uneven = bool(sizes.max() > 10 * sizes.double().mean())
-    for route in ROUTES if ours.config.attention else ["padded products"]:
-        padded, suffix = "padded" in route, f", {route}" * ours.config.attention
-        if padded and uneven and ours.config.attention:
-            continue
+    routes = list(ROUTES) if ours.config.attention else ["padded products"]
+    if ours.config.attention and uneven(batch["ptr"]):
+        routes = ["SDPA per graph"]
+    for route in routes:
+        suffix = f", {route}" * ours.config.attention
         yield f"eager{suffix}", route, None
-        if (padded or uneven) and not ours.profile.differentiated:
+        # Compiling the loop over graphs bakes in each one's size, so it is only the last resort.
+        if ("padded" in route or len(routes) == 1) and not ours.profile.differentiated:
             yield f"compiled{suffix}", route, "default"
 
 

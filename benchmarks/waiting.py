@@ -16,7 +16,7 @@ from benchmarks.processes import ROUNDS, Cost, command, cost_of, in_turns
 from pyhybrid.__main__ import COMMANDS
 from pyhybrid.sample import SAMPLE_PATH
 
-HEADER = "| Command | Seconds | Peak memory | Measure | Target |\n|---|---|---|---|---|"
+OWN_HEADER = "| Command | Seconds | Peak memory | Measure | Target |\n|---|---|---|---|---|"
 _SMILES = "CC(=O)Oc1ccccc1C(=O)O"
 _FAULTS = {
     "a misspelt key": ["--set", "trainig.loss=mse"],
@@ -103,3 +103,4 @@ def run() -> Iterator[str]:
         yield from one_prediction(folder, molecules, structures)
         yield from many_predictions(folder, molecules, data_file("zinc/zinc250k_recomputed.csv.gz"))
         yield fixed_cost_of_training(folder)
+        yield cost_of(command("export", structures, "--out", folder / "model.pt")).row("`export`")
