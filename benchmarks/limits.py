@@ -94,4 +94,5 @@ def run() -> Iterator[str]:
             seconds = time_in_turns({name: call}, rounds=5)[name]
             rates = {"arithmetic": 2 * multiply_adds / seconds, "memory": moved / seconds}
             nearer = max(rates, key=lambda kind: rates[kind] / limits[kind])
-            yield f"| {name} | {in_billions(rates)} | {nearer} | {rates[nearer] / limits[nearer]:.0%} |"
+            share = rates[nearer] / limits[nearer]
+            yield f"| {name} | {in_billions(rates)} | {nearer} | {share:.0%} |"
