@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from pyhybrid.data.adios_files import open_adios
 from pyhybrid.data.checksums import checksum
 from pyhybrid.data.fields import Level, field
 from pyhybrid.data.graphs import Graphs, offsets_of
@@ -136,19 +137,13 @@ def open_blocks(
     store: Path, manifest: Manifest, numbers: Collection[int] | None = None
 ) -> Iterator[OpenBlock]:
     """All blocks, or those of these rising numbers. Each is open until the next is taken."""
-    import adios2
-
     firsts = np.cumsum([0, *(shard.blocks for shard in manifest.shards)])
     chosen = np.arange(firsts[-1]) if numbers is None else np.array(numbers, int)
     pairs = zip(firsts.searchsorted(chosen, "right") - 1, chosen, strict=True)
     for shard, members in itertools.groupby(pairs, lambda pair: pair[0]):
-        with _reading(store):
-            adios = adios2.Adios()
-            io = adios.declare_io("shard")
-            # Else it starts threads for each opening, and waits for them on cores that are busy.
-            io.set_parameters({"Threads": "1", "MetadataThreads": "1"})
-            file = adios2.FileReader(io, str(store / manifest.shards[shard].path))
-        with file:
+        with contextlib.ExitStack() as opened:
+            with _reading(store):
+                file = opened.enter_context(open_adios(store / manifest.shards[shard].path))
             for _, number in members:
                 yield OpenBlock(store, manifest, file, int(number - firsts[shard]))
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -6,6 +7,8 @@ import numpy as np
 import pytest
 
 import pyhybrid
+from pyhybrid.config import InputConfig
+from pyhybrid.data import load_dataset, prepare_store
 from pyhybrid.errors import InputError
 
 
@@ -147,3 +150,14 @@ def test_metadata_that_are_cut_short_are_refused(engine, name, tmp_path, block_o
         file.write_bytes(content[:size])
         with pytest.raises(InputError, match="cannot be read as HydraGNN's"):
             block_of(file.parent)
+
+
+def test_reading_stores_leaves_nothing_in_tmp(tmp_path):
+    def profiles():
+        return set(Path("/tmp").glob(f"*_{os.getpid():x}_profiling.json"))
+
+    before = profiles()
+    source, store = write_store(tmp_path / "theirs.bp", **three_sets()), tmp_path / "ours.bp"
+    prepare_store(source, store, InputConfig(), lambda kind: [])
+    assert len(load_dataset(store, ["y_0"], lambda kind: [], InputConfig(), 0).graphs) == 11
+    assert profiles() == before

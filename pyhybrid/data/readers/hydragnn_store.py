@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from pyhybrid.data.adios_files import open_adios
 from pyhybrid.data.folders import Folder
 from pyhybrid.data.readers.parts import ending_in
 from pyhybrid.errors import InputError, one_line
@@ -86,15 +87,13 @@ def _check_metadata(folder: Folder) -> None:
 
 @contextlib.contextmanager
 def open_store(folder: Folder) -> Iterator[Store]:
-    import adios2
-
-    adios = adios2.Adios()
-    io = adios.declare_io("hydragnn")
-    # The default transport waits for ever at the end of a file that is cut short.
-    io.add_transport("File", {"Library": "fstream"})
     try:
         _check_metadata(folder)
-        with folder.on_disk() as path, adios2.FileReader(io, f"{path}/{store_in(folder)}") as file:
+        # The default transport waits for ever at the end of a file that is cut short.
+        with (
+            folder.on_disk() as path,
+            open_adios(path / (store_in(folder) or ""), transport="fstream") as file,
+        ):
             if not (store := Store(file)).sets:
                 raise ValueError("it has no set of graphs")
             yield store
