@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace pyhybrid::rdkit {
 
@@ -111,10 +112,8 @@ Table table_of(uint32_t rows) {
   return Table({py::ssize_t{rows}, py::ssize_t{sizeof(Row) / sizeof(int32_t)}});
 }
 
-// Of a sanitised molecule: atoms [N, 8], bonds [M, 5], and the atoms and the bonds that are marked
-// for stereochemistry. None if it is declined.
-inline py::object read_binary(const py::bytes& binary) {
-  Cursor in(binary);
+// Returns the numbers of atoms and of bonds.
+inline std::pair<uint32_t, uint32_t> read_header(Cursor& in) {
   in.expect(in.word() == kMagic);
   in.word();  // the version's tag
   in.expect(in.word() == kMajorVersion);
@@ -123,13 +122,37 @@ inline py::object read_binary(const py::bytes& binary) {
   const uint32_t atom_count = in.word(), bond_count = in.word();
   in.byte();  // whether conformers follow
   in.expect(atom_count > 0 && std::max(atom_count, bond_count) <= kMostParts);
+  in.expect(in.byte() == kAtomsTag);
+  return {atom_count, bond_count};
+}
+
+// Of any molecule: its atomic numbers. None if it is declined.
+inline py::object read_elements(const py::bytes& binary) {
+  Cursor in(binary);
+  const uint32_t atom_count = read_header(in).first;
+  if (!in.good()) return py::none();
+  py::array_t<int64_t> numbers(atom_count);
+  std::generate_n(numbers.mutable_data(), atom_count, [&] {
+    Atom atom;
+    read_atom(in, atom);
+    return atom.number;
+  });
+  in.expect(in.byte() == kBondsTag);
+  if (!in.good()) return py::none();
+  return numbers;
+}
+
+// Of a sanitised molecule: atoms [N, 8], bonds [M, 5], and the atoms and the bonds that are marked
+// for stereochemistry. None if it is declined.
+inline py::object read_binary(const py::bytes& binary) {
+  Cursor in(binary);
+  const auto [atom_count, bond_count] = read_header(in);
   if (!in.good()) return py::none();
 
   Table atom_table = table_of<Atom>(atom_count), bond_table = table_of<Bond>(bond_count);
   auto* atoms = reinterpret_cast<Atom*>(atom_table.mutable_data());
   auto* bonds = reinterpret_cast<Bond*>(bond_table.mutable_data());
   py::list centres, axes;
-  in.expect(in.byte() == kAtomsTag);
   for (uint32_t i = 0; i < atom_count; ++i) {
     if (read_atom(in, atoms[i])) centres.append(i);
   }

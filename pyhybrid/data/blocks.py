@@ -8,6 +8,7 @@ from typing import Any
 
 from pyhybrid.config import InputConfig
 from pyhybrid.data import plain_graphs
+from pyhybrid.data.atoms import Structure
 from pyhybrid.data.fields import Layout
 from pyhybrid.data.graphs import Graphs
 from pyhybrid.data.records import Record
@@ -35,7 +36,8 @@ class Block:
     @property
     def atoms(self) -> list[Any]:
         """Each record's ase.Atoms, or None if it could not be read. Empty for molecules."""
-        return [record.item for record in self.records] if self.graphs.geometric else []
+        items = [record.item for record in self.records] if self.graphs.geometric else []
+        return [item.as_atoms() if isinstance(item, Structure) else item for item in items]
 
     @property
     def usable(self) -> list[int]:
@@ -46,8 +48,9 @@ class Block:
 def read_blocks(data: Path | Source, settings: InputConfig) -> Iterator[Block]:
     """All records, in order. A fault of the source as a whole raises InputError."""
     source = open_source(data, settings)
+    geometric, layout = source.geometric, source.layout
     for records in record_blocks(source):
-        yield build_block(records, source.geometric, settings.cutoff, source.layout)
+        yield build_block(records, geometric, settings.cutoff, layout)
 
 
 def record_blocks(source: Source) -> Iterator[list[Record]]:
@@ -83,29 +86,40 @@ def build_block(
     records: Sequence[Record], geometric: bool, cutoff: float, layout: Layout | None = None
 ) -> Block:
     """Of structures if `geometric`, of plain graphs if there is a `layout`, or of molecules."""
-    describe: Callable[[Any], Any]
+    for record in records:
+        record.complete()
+    items = [record.item for record in records if not record.error]
     join: Callable[[Sequence[Any]], Graphs]
     if geometric:
         from pyhybrid.data import structures
 
-        describe, join = functools.partial(structures.describe, cutoff=cutoff), structures.join
+        search = structures.neighbour_search(cutoff)
+        results, join = _attempts(structures.describe, items, search), structures.join
     elif layout is not None:
-        describe = functools.partial(plain_graphs.describe, layout=layout)
+        results = _attempts(plain_graphs.describe, items, layout)
         join = functools.partial(plain_graphs.join, layout=layout)
     else:
-        from pyhybrid.data import molecules
+        from pyhybrid.data import molecule_graphs, molecules
 
-        describe, join = molecules.describe, molecules.join
+        results, join = molecules.describe_all(items), molecule_graphs.join
 
-    described: list[Any] = []
-    errors = []
+    described, errors, remaining = [], [], iter(results)
     for record in records:
-        record.complete()
         cause = record.error
-        if not cause:
-            try:
-                described.append(describe(record.item))
-            except InputError as error:
-                cause = str(error)
+        if not cause and isinstance(result := next(remaining), InputError):
+            cause = str(result)
+        elif not cause:
+            described.append(result)
         errors.append(f"{record.origin}: {cause}" if cause and record.origin else cause)
     return Block(records, errors, join(described))
+
+
+def _attempts(describe: Callable[[Any, Any], Any], items: list[Any], setting: Any) -> list[Any]:
+    """Each item's graph, or its InputError."""
+    results = []
+    for item in items:
+        try:
+            results.append(describe(item, setting))
+        except InputError as error:
+            results.append(error.with_traceback(None))
+    return results

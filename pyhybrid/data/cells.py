@@ -59,23 +59,34 @@ class ColumnParser:
     def parse(self, cells: Sequence[str]) -> tuple[np.ndarray, list[str]]:
         """The values, NaN for none, and the text of each cell that is neither number nor empty."""
         tidied = {cell: _tidy(cell) for cell in set(cells)}
-        for text in tidied.values():
-            grouped, comma = bool(_GROUPED.fullmatch(text)), bool(_COMMA.fullmatch(text))
-            self.votes_mattered |= grouped or comma
-            if not grouped:
-                self.votes_for_comma += comma
-                self.votes_for_comma -= "." in text and bool(_POINT.fullmatch(text))
-        values = {cell: self._value(text) for cell, text in tidied.items()}
-        texts = {
-            cell: cell.strip() if math.isnan(values[cell]) and text.lower() not in _MISSING else ""
-            for cell, text in tidied.items()
-        }
-        return np.array([values[cell] for cell in cells], float), [texts[cell] for cell in cells]
-
-    def _value(self, text: str) -> float:
+        points, others = {}, {}
+        for cell, text in tidied.items():
+            if _POINT.fullmatch(text):
+                points[cell] = text
+                grouped, votes = text[-4:-3] == "." and _GROUPED.fullmatch(text), -("." in text)
+            elif text[:1].isalpha():  # Words and SMILES need no further look.
+                continue
+            else:
+                others[cell] = text
+                grouped, votes = _GROUPED.fullmatch(text), bool(_COMMA.fullmatch(text))
+            self.votes_mattered |= bool(grouped) or votes > 0
+            self.votes_for_comma += 0 if grouped else votes
         if self.votes_for_comma > 0:
-            if "." in text and _GROUPED.fullmatch(text):
-                return math.nan
-            text = text.replace(",", ".")
-        value = float(text) if _POINT.fullmatch(text) else math.nan
-        return value if math.isfinite(value) else math.nan
+            numbers = {cell: _with_comma(text) for cell, text in (points | others).items()}
+        else:
+            numbers = dict(zip(points, map(float, points.values()), strict=True))
+        values = {cell: value for cell, value in numbers.items() if math.isfinite(value)}
+        texts = {
+            cell: cell.strip()
+            for cell, text in tidied.items()
+            if cell not in values and text.lower() not in _MISSING
+        }
+        column = np.array([values.get(cell, math.nan) for cell in cells], float)
+        return column, [texts.get(cell, "") for cell in cells]
+
+
+def _with_comma(text: str) -> float:
+    if "." in text and _GROUPED.fullmatch(text):
+        return math.nan
+    text = text.replace(",", ".")
+    return float(text) if _POINT.fullmatch(text) else math.nan

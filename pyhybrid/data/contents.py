@@ -14,7 +14,7 @@ from pyhybrid.data.manifest import is_store
 from pyhybrid.data.own_tables import holds_predictions, is_result
 from pyhybrid.data.readers import FOLDER_READERS, READERS, Reader, reader_by_content, reader_by_name
 from pyhybrid.data.rows import TABLES
-from pyhybrid.data.text import File, plain_name
+from pyhybrid.data.text import File, format_suffix, plain_name, stem_and_suffix
 from pyhybrid.errors import InputError
 
 
@@ -66,7 +66,7 @@ def _without(folder: Folder, paths: Collection[Path]) -> Folder:
 
 def _sort_out(folder: Folder) -> Contents:
     """Data of two formats are refused: they are often the same structures twice."""
-    tables = folder.only(name for name, file in folder.items() if file.suffix in TABLES)
+    tables = folder.only(name for name in folder if format_suffix(name) in TABLES)
     rest = folder.only(name for name in folder if name not in tables)
     given = tables.only(name for name in tables if not is_result(name, folder))
     tables = given if given or rest else tables  # Results by themselves are meant as data.
@@ -95,7 +95,7 @@ def _sort_out(folder: Folder) -> Contents:
 def _check_copies(folder: Folder, parts: Collection[str]) -> None:
     """A file that was unpacked beside itself would put the same records in several splits."""
     for name in parts:
-        plain = posixpath.join(posixpath.dirname(name), plain_name(PurePosixPath(name)))
+        plain = name[: name.rfind("/") + 1] + "".join(stem_and_suffix(name))
         if plain != name and plain in parts:
             raise InputError(
                 f"{folder} holds both {plain} and {name}; remove one, or choose with a pattern"
@@ -117,7 +117,7 @@ def _known() -> str:
 
 def record_names(files: Collection[str]) -> dict[str, str]:
     """For each file, the shortest of its stem, its folder and its path that tells it apart."""
-    stems = [plain_name(PurePosixPath(name)).stem for name in files]
+    stems = [stem_and_suffix(name)[0] for name in files]
     folders = [name.rpartition("/")[0] for name in files]
     for names in (stems, [folder.rpartition("/")[2] for folder in folders]):
         if len(set(names)) == len(names) and all(names):

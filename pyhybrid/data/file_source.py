@@ -13,9 +13,11 @@ from typing import Any
 from pyhybrid.config import InputConfig
 from pyhybrid.data.checksums import checksum_of
 from pyhybrid.data.contents import Contents, contents_of, record_names, side_tables
+from pyhybrid.data.fields import Layout
 from pyhybrid.data.folders import Folder, is_folder
 from pyhybrid.data.given_splits import is_split, splits_by_name, with_split
 from pyhybrid.data.joins import found_table
+from pyhybrid.data.plain_graphs import layout_of
 from pyhybrid.data.records import FILE_COLUMN, Kind, Record
 from pyhybrid.data.rows import TABLES
 from pyhybrid.data.source_base import Source
@@ -23,6 +25,7 @@ from pyhybrid.data.text import File
 from pyhybrid.errors import InputError, some
 
 _VOTERS = 9  # How many files of a folder decide its kind.
+_REMEMBERED = 100  # records
 _AS = {"molecules": "bond graphs", "structures": "3D structures", "graphs": "plain graphs"}
 
 
@@ -37,6 +40,7 @@ class Files(Source):
         self.name, self._path, self._settings = path.name or path.resolve().name, path, settings
         self._training = training
         self._notes: list[str] = []
+        self._begun: Iterator[Record] | None = None
 
     def __str__(self) -> str:
         return str(self._path)
@@ -56,7 +60,30 @@ class Files(Source):
                 votes.append(reader.kind(part, self._settings))
         return statistics.mode(votes or [reader.kind(first[0], self._settings)])
 
+    @functools.cached_property
+    def layout(self) -> Layout | None:
+        """The first graph may take reading whole tables, so `records` goes on from here."""
+        if self.kind != "graphs":
+            return None
+        records, seen = self.records(), list[Record]()
+
+        def items() -> Iterator[Any]:
+            for record in records:
+                if len(seen) <= _REMEMBERED:
+                    seen.append(record)
+                trial = dataclasses.replace(record, columns=dict(record.columns), arrays={})
+                trial.complete()
+                yield trial.item
+
+        layout = layout_of(items())
+        self._begun = itertools.chain(seen, records) if len(seen) <= _REMEMBERED else None
+        return layout
+
     def records(self) -> Iterator[Record]:
+        begun, self._begun = self._begun, None
+        return begun or self._with_table()
+
+    def _with_table(self) -> Iterator[Record]:
         tables = self._contents.tables if self._training and not self._settings.labels else []
         table, remarks = found_table(tables, self._settings.join_column, self._own_records)
         self._notes = remarks  # Already now, since they may explain why a target is not found.
@@ -83,7 +110,8 @@ class Files(Source):
                 if splits:
                     with_split(record, splits[name], keep_own=splits[name] == "train")
                 count += 1
-                remarks.update(record.notes)
+                for remark in record.notes:
+                    remarks[remark] += 1
                 yield record
         files = f"{len(parts):,} files of " * (len(parts) > 1)
         self._notes = [

@@ -37,7 +37,7 @@ class Folder(Mapping[str, File]):
         self._pattern = path.relative_to(self.base).as_posix().replace("**/", "")
         with reading(self.base):
             if self.base.is_dir():
-                self._list_files(_walk(path) if path.is_dir() else map(Path, _matches(path)))
+                self._list_files(_walk(path) if path.is_dir() else self._matching(path))
             elif format_suffix(self.base) in _TARS:
                 self._list_tar()
             else:
@@ -86,15 +86,18 @@ class Folder(Mapping[str, File]):
             raise InputError(f"{self} cannot be read: {error}") from None
 
     def _add(self, name: str, place: Any) -> None:
-        parts = [part for part in PurePosixPath(name).parts if part.strip("/")]
+        parts = [part for part in name.split("/") if part not in ("", ".")]
         # This also leaves out "..", so no name leads out of the folder.
         if any(map(_is_hidden, parts)):
             return
         if not place or self._pattern == "." or PurePosixPath(*parts).match(self._pattern):
             self._places["/".join(parts)] = place
 
-    def _list_files(self, paths: Iterator[Path]) -> None:
-        for name in sorted((path.relative_to(self.base).as_posix() for path in paths), key=_order):
+    def _matching(self, pattern: Path) -> Iterator[str]:
+        return (Path(path).relative_to(self.base).as_posix() for path in _matches(pattern))
+
+    def _list_files(self, names: Iterator[str]) -> None:
+        for name in sorted(names, key=_order):
             self._add(name, None)
 
     def _list_zip(self) -> None:
@@ -145,7 +148,9 @@ def _fixed_part(pattern: Path) -> Path:
     return next(parent for parent in pattern.parents if parent.is_dir())
 
 
-def _walk(path: Path) -> Iterator[Path]:
+def _walk(path: Path) -> Iterator[str]:
+    """The names of its files, relative to it."""
+
     def fail(error: OSError) -> None:
         raise error
 
@@ -154,7 +159,9 @@ def _walk(path: Path) -> Iterator[Path]:
         first_visit = (real := os.path.realpath(root)) not in seen
         seen.add(real)
         folders[:] = sorted(name for name in folders if first_visit and not _is_hidden(name))
-        yield from (Path(root, name) for name in files if first_visit)
+        place = Path(root).relative_to(path).as_posix()
+        prefix = "" if place == "." else f"{place}/"
+        yield from (prefix + name for name in files if first_visit)
 
 
 def _is_hidden(name: str) -> bool:

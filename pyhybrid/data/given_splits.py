@@ -1,5 +1,6 @@
 """Splits that come as separate files."""
 
+import functools
 import hashlib
 import os
 import pickle
@@ -70,7 +71,11 @@ def splits_by_name(folder: object, files: Collection[str]) -> dict[str, str]:
 def _split_in(path: str) -> str:
     """The outermost folder or name that has one decides, also as in testset or MofTest."""
     for part in path.split("/"):
-        words = (re.sub("(data|set)+$", "", word.lower()) for word in _WORD.findall(part))
-        if found := set(map(split_of, words)) - {""}:
+        if found := set(map(_split_named, _WORD.findall(part))) - {""}:
             return found.pop() if len(found) == 1 else ""
     return ""
+
+
+@functools.lru_cache(256)
+def _split_named(word: str) -> str:
+    return split_of(re.sub("(data|set)+$", "", word.lower()))

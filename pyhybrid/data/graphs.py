@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -82,6 +83,9 @@ class Graphs:
     ) -> Iterator[Batch]:
         """The graphs in order, in batches within both bounds; a larger graph comes alone."""
         chosen = np.arange(len(self)) if indices is None else np.asarray(indices, np.int64)
+        if len(chosen) == 1:
+            yield self.batch(chosen)
+            return
         cuts = cut(self.node_counts[chosen], self.edge_counts[chosen], max_nodes, max_edges)
         for start, stop in itertools.pairwise(cuts):
             yield self.batch(chosen[start:stop])
@@ -108,9 +112,15 @@ def offsets_of(node_counts: np.ndarray, edge_counts: np.ndarray) -> dict[Level, 
     """By level, each graph's first row, and then the number of rows."""
     return {
         "graph": np.arange(len(node_counts) + 1),
-        "node": np.concatenate([[0], node_counts.cumsum()]),
-        "edge": np.concatenate([[0], edge_counts.cumsum()]),
+        "node": _starts(node_counts),
+        "edge": _starts(edge_counts),
     }
+
+
+def _starts(counts: np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.add.accumulate(counts, out=starts[1:], dtype=np.int64)
+    return starts
 
 
 def cut(
@@ -133,21 +143,50 @@ def cut(
     return cuts
 
 
+class Graph(NamedTuple):
+    """One that is yet to be joined. It is unchecked, and so far cheaper to make than `Graphs`."""
+
+    nodes: int
+    edges: np.ndarray
+    columns: dict[str, np.ndarray]
+
+    def rows(self, level: Level) -> int:
+        return 1 if level == "graph" else self.nodes if level == "node" else len(self.edges)
+
+
+def collect(graphs: Sequence[Graph], least: Mapping[str, tuple[int, ...]]) -> Graphs:
+    """`least` has the columns that even no graphs have, with the shapes of their rows."""
+    edges = [graph.edges for graph in graphs] or [np.zeros((0, 2))]
+    sizes = [graph.nodes for graph in graphs], [len(graph.edges) for graph in graphs]
+    return Graphs(*sizes, np.concatenate(edges), _joined_columns(graphs, least))
+
+
 def concatenate(parts: Sequence[Graphs]) -> Graphs:
-    """Join sets. One that lacks a column, as a molecule lacks a cell, gets zeros."""
     if len(parts) == 1:
         return parts[0]
-    examples = {name: values for part in parts for name, values in part.columns.items()}
-
-    def column(part: Graphs, name: str) -> np.ndarray:
-        if name in part.columns:
-            return part.columns[name]
-        shape = (part.rows(field(name).level), *examples[name].shape[1:])
-        return np.zeros(shape, field(name).dtype)
-
     return Graphs(
         np.concatenate([part.node_counts for part in parts]),
         np.concatenate([part.edge_counts for part in parts]),
         np.concatenate([part.edges for part in parts]),
-        {name: np.concatenate([column(part, name) for part in parts]) for name in examples},
+        _joined_columns(parts, {}),
     )
+
+
+def _joined_columns(
+    parts: Sequence[Graph | Graphs], least: Mapping[str, tuple[int, ...]]
+) -> dict[str, np.ndarray]:
+    """A part that lacks a column, as a molecule lacks a cell, gets zeros."""
+    examples = {name: values for part in parts for name, values in part.columns.items()}
+    columns = {}
+    for name, row in {**least, **{name: v.shape[1:] for name, v in examples.items()}}.items():
+        level, dtype, _ = field(name)
+        pieces = [
+            part.columns[name]
+            if name in part.columns
+            else np.zeros((part.rows(level), *row), dtype)
+            for part in parts
+        ]
+        columns[name] = np.concatenate(
+            pieces or [np.zeros((0, *row))], dtype=dtype, casting="unsafe"
+        )
+    return columns

@@ -1,6 +1,7 @@
-"""Bond graphs of heavy atoms, from SMILES and RDKit molecules."""
+"""Tables of heavy atoms and their bonds, from SMILES and RDKit molecules."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,15 +9,21 @@ from rdkit import Chem, rdBase
 from rdkit.Chem import rdCIPLabeler
 
 from pyhybrid.data import categories
-from pyhybrid.data.graphs import Graphs
-from pyhybrid.data.rdkit_tables import ATOM_COLUMNS, BOND_COLUMNS, tables_of
+from pyhybrid.data.atoms import type_name
+from pyhybrid.data.plain_graphs import SmilesWithFeatures
+from pyhybrid.data.rdkit_tables import tables_of
 from pyhybrid.errors import InputError, one_line
 
 _PARSING: Any = Chem.SmilesParserParams()
 _PARSING.parseName = False  # Else "CC O" is ethane, named O.
+_AS_WRITTEN: Any = Chem.SmilesParserParams()
+_AS_WRITTEN.parseName = _AS_WRITTEN.sanitize = _AS_WRITTEN.removeHs = False
 _FOLDING: Any = Chem.RemoveHsParameters()
 _FOLDING.removeIsotopes = _FOLDING.removeDefiningBondStereo = True
+_PLAIN = re.compile(r"[!-{]+")  # ASCII, with no blank and none of the extensions of CXSMILES
 _CIP_STEPS = 1_250_000  # About a second; highly symmetric cages can take hours.
+_REJECTIONS = (Chem.MolSanitizeException, RuntimeError)
+_ABREAST = 32  # molecules
 
 
 class Molecule(NamedTuple):
@@ -24,19 +31,68 @@ class Molecule(NamedTuple):
     bonds: np.ndarray
 
 
-def describe(item: str | Chem.Mol | Molecule) -> Molecule:
-    if isinstance(item, Molecule):
-        return item
-    if not isinstance(item, str | Chem.Mol):
-        raise InputError(f"expected a SMILES or an RDKit Mol, not {type(item).__name__}")
+def describe_all(items: Sequence[Any]) -> list[Molecule | InputError]:
+    """Several molecules take each of RDKit's steps together. Its code then stays in the
+    processor's cache, which saves a quarter of the time."""
+    results: dict[int, Molecule | InputError] = {}
     with rdBase.BlockLogs():
+        for start in range(0, len(items), _ABREAST):
+            running = dict(enumerate(map(_steps, items[start : start + _ABREAST]), start))
+            while running:
+                for i, steps in list(running.items()):
+                    try:
+                        next(steps)
+                        continue
+                    except StopIteration as end:
+                        results[i] = end.value
+                    except InputError as error:
+                        results[i] = error.with_traceback(None)
+                    except _REJECTIONS as error:
+                        results[i] = InputError(f"RDKit rejects it: {one_line(error)}")
+                    del running[i]
+    return [results[i] for i in range(len(items))]
+
+
+def _steps(item: Any) -> Generator[None, None, Molecule]:
+    if isinstance(item, SmilesWithFeatures):
         try:
-            mol = _parse(item) if isinstance(item, str) else Chem.RemoveHs(item, _FOLDING)
-            if mol.GetNumHeavyAtoms() < mol.GetNumAtoms():
-                mol = Chem.RemoveHs(mol, _FOLDING)
-            return _describe(mol)
-        except (Chem.MolSanitizeException, RuntimeError) as error:
-            raise InputError(f"RDKit rejects it: {one_line(error)}") from None
+            return (yield from _steps(item.smiles))
+        except (InputError, *_REJECTIONS):
+            _, edge_index, x, edge_attr, *_ = item.graph
+            if x is None or edge_attr is None or (x.shape[1], edge_attr.shape[1]) != (9, 3):
+                raise
+            return _from_ogb_features(x, edge_index, edge_attr)
+    if isinstance(item, str) and (mol := _without_hydrogens(item)) is not None:
+        yield
+        Chem.SanitizeMol(mol)
+        yield
+        if "@" in item or "/" in item or "\\" in item:
+            Chem.AssignStereochemistry(mol, cleanIt=True)
+    else:
+        mol = _folded(item)
+    yield
+    atoms, bonds, centres, axes = tables_of(mol)
+    if centres or axes:
+        yield
+        rdCIPLabeler.AssignCIPLabels(mol, maxRecursiveIterations=_CIP_STEPS)
+        yield
+        _write_cip_codes(atoms, centres, mol.GetAtomWithIdx, categories.CHIRALITIES)
+        _write_cip_codes(bonds, axes, mol.GetBondWithIdx, categories.BOND_STEREOS)
+    return Molecule(atoms, bonds)
+
+
+def _without_hydrogens(smiles: str) -> Chem.Mol | None:
+    """Not yet sanitised. None unless it is plain SMILES, with no hydrogen atom to fold."""
+    if not _PLAIN.fullmatch(smiles) or (mol := Chem.MolFromSmiles(smiles, _AS_WRITTEN)) is None:
+        return None
+    return mol if mol.GetNumHeavyAtoms() == mol.GetNumAtoms() else None
+
+
+def _folded(item: Any) -> Chem.Mol:
+    if not isinstance(item, str | Chem.Mol):
+        raise InputError(f"expected a SMILES or an RDKit Mol, not {type_name(item)}")
+    mol = _parse(item) if isinstance(item, str) else Chem.RemoveHs(item, _FOLDING)
+    return Chem.RemoveHs(mol, _FOLDING) if mol.GetNumHeavyAtoms() < mol.GetNumAtoms() else mol
 
 
 def _parse(smiles: str) -> Chem.Mol:
@@ -53,15 +109,6 @@ def _parse(smiles: str) -> Chem.Mol:
     raise InputError(f"{smiles[:80]!r} is not valid SMILES{blank}")
 
 
-def _describe(mol: Chem.Mol) -> Molecule:
-    atoms, bonds, centres, axes = tables_of(mol)
-    if centres or axes:
-        rdCIPLabeler.AssignCIPLabels(mol, maxRecursiveIterations=_CIP_STEPS)
-        _write_cip_codes(atoms, centres, mol.GetAtomWithIdx, categories.CHIRALITIES)
-        _write_cip_codes(bonds, axes, mol.GetBondWithIdx, categories.BOND_STEREOS)
-    return Molecule(atoms, bonds)
-
-
 def _write_cip_codes(
     table: np.ndarray, marked: list[int], part_at: Callable[[int], Any], labels: Sequence[str]
 ) -> None:
@@ -71,7 +118,7 @@ def _write_cip_codes(
             table[i, -1] = labels.index(label)
 
 
-def from_ogb_features(x: np.ndarray, edge_index: np.ndarray, edge_attr: np.ndarray) -> Molecule:
+def _from_ogb_features(x: np.ndarray, edge_index: np.ndarray, edge_attr: np.ndarray) -> Molecule:
     """Without chirality, since OGB's depends on the order of the atoms."""
     number, _, _, charge, hydrogens, radicals, hybridisation, aromatic, in_ring = x.T
     kind, stereo, conjugated = edge_attr.T
@@ -90,38 +137,3 @@ def from_ogb_features(x: np.ndarray, edge_index: np.ndarray, edge_attr: np.ndarr
         np.column_stack([*atoms, np.zeros(len(x))]).astype(np.int32),
         np.column_stack([*edge_index, kind, conjugated, stereo]).astype(np.int32),
     )
-
-
-def join(molecules: Sequence[Molecule]) -> Graphs:
-    atoms = _columns([m.atoms for m in molecules], ATOM_COLUMNS)
-    bonds = _columns([m.bonds for m in molecules], BOND_COLUMNS)
-    atom_counts = np.array([len(m.atoms) for m in molecules], np.int64)
-    bond_counts = np.array([len(m.bonds) for m in molecules], np.int64)
-
-    edges = np.stack([bonds["begin"], bonds["end"], bonds["end"], bonds["begin"]], 1).reshape(-1, 2)
-    receivers = edges[:, 1] + np.repeat(atom_counts.cumsum() - atom_counts, 2 * bond_counts)
-    order = receivers.argsort(kind="stable")
-
-    atoms["degree"] = np.bincount(receivers, minlength=atom_counts.sum())
-    atoms["hybridisation"] = _recode(
-        atoms["hybridisation"], Chem.HybridizationType.names, categories.HYBRIDISATIONS
-    )
-    bonds["type"] = _recode(bonds["type"], Chem.BondType.names, categories.BOND_TYPES)
-    columns = {
-        "numbers": atoms["numbers"],
-        "atom_categories": np.stack([atoms[k] for k in categories.ATOM_CATEGORIES], 1),
-        "bond_categories": np.stack([bonds[k] for k in categories.BOND_CATEGORIES], 1)[order // 2],
-    }
-    return Graphs(atom_counts, 2 * bond_counts, edges[order], columns)
-
-
-def _columns(tables: Sequence[np.ndarray], names: Sequence[str]) -> dict[str, np.ndarray]:
-    rows = np.concatenate([np.zeros((0, len(names)), np.int32), *tables])
-    return dict(zip(names, rows.T, strict=True))
-
-
-def _recode(values: np.ndarray, enum: Mapping[str, int], names: Sequence[str]) -> np.ndarray:
-    """From RDKit's numbers, which a release may change, to ours, by name."""
-    codes = np.zeros(max(enum.values()) + 1, np.int8)
-    codes[[enum[name] for name in names[1:]]] = range(1, len(names))
-    return codes[values]

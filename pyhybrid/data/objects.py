@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyhybrid.data.atoms import Structure
 from pyhybrid.data.plain_graphs import PlainGraph
 from pyhybrid.data.records import Record, name_in
 from pyhybrid.errors import InputError, one_line
@@ -17,7 +18,7 @@ _TOPOLOGY = ("z", "x", "edge_index", "edge_attr")
 
 
 class Parts(NamedTuple):
-    item: Any  # A SMILES, an RDKit Mol, an ase.Atoms or a PlainGraph.
+    item: Any  # A SMILES, an RDKit Mol, a Structure or a PlainGraph.
     nodes: int  # 0 for a molecule, whose attributes are all of the graph.
     attributes: dict[str, Any]
     per_node: dict[str, bool]  # For those attributes whose level the object states.
@@ -47,10 +48,12 @@ def is_one_item(value: Any) -> bool:
 
 def take_apart(value: Any, coordinates: bool | None = None) -> Parts:
     """A graph with `pos` and `z` is a structure, unless `coordinates` is False."""
-    if hasattr(value, "to_data_list"):
+    if isinstance(value, str):
+        return Parts(value, 0, {}, {})
+    if hasattr(type(value), "to_data_list"):
         raise InputError("it is a whole PyG Batch; pass that by itself, not in a list")
     try:
-        if hasattr(value, "get_positions"):
+        if hasattr(type(value), "get_positions"):
             return _of_atoms(value)
         if hasattr(value, "edge_index") and hasattr(value, "to_dict"):
             attributes = {name: as_array(entry) for name, entry in value.to_dict().items()}
@@ -67,6 +70,8 @@ def take_apart(value: Any, coordinates: bool | None = None) -> Parts:
 
 
 def as_array(value: Any) -> np.ndarray:
+    if type(value) is np.ndarray:
+        return value
     try:
         return value.numpy(force=True) if hasattr(value, "numpy") else np.asarray(value)
     except ValueError:  # ragged
@@ -96,7 +101,7 @@ def set_attribute(record: Record, name: str, value: Any, per_node: bool) -> None
             else:
                 record.arrays[name] = values
     else:
-        cells = list(map(repr, values.astype(float).ravel().tolist()))
+        cells = [repr(float(entry)) for entry in values.ravel().tolist()]
         if len(cells) == 1 or "stress" in name.lower():
             record.columns[name] = " ".join(cells)
         else:
@@ -104,19 +109,22 @@ def set_attribute(record: Record, name: str, value: Any, per_node: bool) -> None
 
 
 def _of_atoms(atoms: Any) -> Parts:
-    import ase
-    from ase.outputs import all_outputs
-
     arrays = {k: v for k, v in atoms.arrays.items() if k not in ("numbers", "positions")}
-    # A calculator that several structures share holds the results of only one.
-    current = hasattr(atoms.calc, "check_state") and not atoms.calc.check_state(atoms)
-    results = atoms.calc.results if current else {}
-    per_node = {k: "natoms" in all_outputs[k].shapespec for k in results if k in all_outputs}
+    results, per_node = _results(atoms) if atoms.calc is not None else ({}, {})
     info = dict(atoms.info)
     arrays = {f"atom_{k}" if k in info else k: v for k, v in arrays.items()}
     per_node |= dict.fromkeys(info, False) | dict.fromkeys(arrays, True)
-    bare = ase.Atoms(atoms.numbers, atoms.positions, cell=atoms.cell, pbc=atoms.pbc)
-    return Parts(bare, len(atoms), results | info | arrays, per_node)
+    return Parts(Structure.of_atoms(atoms), len(atoms), results | info | arrays, per_node)
+
+
+def _results(atoms: Any) -> tuple[dict[str, Any], dict[str, bool]]:
+    """Those of its calculator, and which of them are per atom."""
+    from ase.outputs import all_outputs
+
+    # A calculator that several structures share holds the results of only one.
+    current = hasattr(atoms.calc, "check_state") and not atoms.calc.check_state(atoms)
+    results = atoms.calc.results if current else {}
+    return results, {k: "natoms" in all_outputs[k].shapespec for k in results if k in all_outputs}
 
 
 def _of_networkx(graph: Any, coordinates: bool | None) -> Parts:
@@ -142,7 +150,7 @@ def _of_graph(
     if "atomic_numbers" in attributes and "z" not in attributes and "pos" in attributes:
         attributes["z"] = attributes.pop("atomic_numbers")  # as the Open Catalyst sets have it
     # Without `z`, a graph with edges is a plain one. Two columns are a drawing or an image.
-    cloud = np.shape(attributes.get("pos", ()))[1:] == (3,) and "edge_index" not in attributes
+    cloud = "edge_index" not in attributes and np.shape(attributes.get("pos", ()))[1:] == (3,)
     geometric = coordinates is not False and "pos" in attributes and (cloud or "z" in attributes)
     if geometric and "z" not in attributes:
         raise InputError(
@@ -158,9 +166,5 @@ def _of_graph(
         edge_index = own.get("edge_index", np.zeros((2, 0), int))
         item = PlainGraph(nodes, edge_index, own.get("x"), own.get("edge_attr"), own.get("z"))
         return Parts(item, nodes, attributes, per_node)
-    import ase
-
-    cell = own["cell"].reshape(3, 3) if "cell" in own else np.zeros((3, 3))
-    pbc = own["pbc"].squeeze() if "pbc" in own else cell.any(1)
-    atoms = ase.Atoms(numbers=own["z"].ravel(), positions=own["pos"], cell=cell, pbc=pbc)
+    atoms = Structure.of_arrays(own["z"].ravel(), own["pos"], own.get("cell"), own.get("pbc"))
     return Parts(atoms, nodes, attributes, per_node)

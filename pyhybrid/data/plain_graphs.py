@@ -5,10 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyhybrid._native import both_ways
+from pyhybrid.data.atoms import are_elements, type_name
 from pyhybrid.data.fields import LAYOUT_FIELDS, Layout, field
-from pyhybrid.data.graphs import Graphs, concatenate
+from pyhybrid.data.graphs import Graph, Graphs, collect
 from pyhybrid.errors import InputError
-from pyhybrid.nn.profile import ELEMENTS
+
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 class PlainGraph(NamedTuple):
@@ -24,6 +27,14 @@ class PlainGraph(NamedTuple):
     edge_labels: np.ndarray | None = None
 
 
+class SmilesWithFeatures(NamedTuple):
+    """A molecule of OGB's. It is made from its SMILES, so that the model takes SMILES. Today's
+    RDKit rejects a few that OGB's accepted; OGB's own features keep those in their splits."""
+
+    smiles: str
+    graph: PlainGraph
+
+
 def layout_of(items: Iterable[Any]) -> Layout:
     """That of the first sound graph that has edges, since only such a one shows their features."""
     layout: Layout = {}
@@ -32,26 +43,31 @@ def layout_of(items: Iterable[Any]) -> Layout:
             graph = _graph(item)
         except InputError:
             continue
-        layout = graph.layout or {}
+        layout = _layout(graph)
         if graph.rows("edge"):
             break
     return layout
 
 
-def describe(item: Any, layout: Layout) -> Graphs:
+def describe(item: Any, layout: Layout) -> Graph:
     graph = _graph(item)
-    found = graph.layout or {}
-    if not graph.rows("edge"):
+    found = _layout(graph)
+    if not len(graph.edges):
         found |= {name: width for name, width in layout.items() if field(name).level == "edge"}
     if found != layout:
         raise InputError(f"it has {_in_words(found)}, but should have {_in_words(layout)}")
     return graph
 
 
-def join(graphs: Sequence[Graphs], layout: Layout) -> Graphs:
-    columns = {name: np.zeros((0, width)) for name, width in layout.items()}
-    empty = Graphs([], [], np.zeros((0, 2)), columns | {"numbers": np.zeros(0)})
-    return concatenate([empty, *graphs])
+def join(graphs: Sequence[Graph], layout: Layout) -> Graphs:
+    return collect(graphs, {name: (width,) for name, width in layout.items()} | {"numbers": ()})
+
+
+def _layout(graph: Graph) -> Layout:
+    columns = graph.columns
+    return {
+        name: columns[name].size // len(columns[name]) for name in LAYOUT_FIELDS if name in columns
+    }
 
 
 def _in_words(layout: Layout) -> str:
@@ -59,28 +75,30 @@ def _in_words(layout: Layout) -> str:
     return " and ".join(parts) or "no features"
 
 
-def _graph(item: Any) -> Graphs:
+def _graph(item: Any) -> Graph:
     if not isinstance(item, PlainGraph):
-        raise InputError(f"expected a PyG Data or a networkx graph, not {type(item).__name__}")
+        raise InputError(f"expected a PyG Data or a networkx graph, not {type_name(item)}")
     nodes, index = item.nodes, item.edge_index
-    if not nodes:
-        raise InputError("it has no nodes")
+    if not 0 < nodes < 2**31:
+        raise InputError(f"it has {nodes or 'no'} nodes")
     if index.ndim != 2 or len(index) != 2 or (index.size and index.dtype.kind not in "iu"):
         raise InputError("its edge_index is not a [2, edges] array of integers")
-    if index.size and not 0 <= index.min() <= index.max() < nodes:
+    if (undirected := both_ways(index, nodes)) is None:
         raise InputError(f"its edge_index has a node outside 0 to {nodes - 1}")
-    numbers = np.zeros(nodes) if item.z is None else item.z.ravel()
-    if item.z is not None and not (
-        len(numbers) == nodes and np.isin(numbers, range(1, ELEMENTS + 1)).all()
-    ):
+    edges, origins, parallel = undirected
+    columns = {} if item.z is None else {"numbers": item.z.ravel()}
+    if item.z is not None and not (item.z.size == nodes and are_elements(item.z)):
         raise InputError("its z is not an atomic number per node")
     of_edges = _features("edge", "edge_attr", item.edge_attr, index.shape[1])
     of_edges |= _features("edge", "edge_labels", item.edge_labels, index.shape[1])
-    edges, origins = _undirected(index.astype(np.int64), nodes, list(of_edges.values()))
-    columns = {"numbers": numbers, **_features("node", "x", item.x, nodes)}
+    if parallel:  # They stay if their features differ.
+        rows = np.column_stack([edges[:, ::-1], *(v[origins] for v in of_edges.values())])
+        _, distinct = np.unique(rows, return_index=True, axis=0)
+        edges, origins = edges[distinct], origins[distinct]
+    columns |= _features("node", "x", item.x, nodes)
     columns |= _features("node", "node_labels", item.node_labels, nodes)
-    columns |= {name: values[origins] for name, values in of_edges.items() if len(edges)}
-    return Graphs([nodes], [len(edges)], edges, columns)
+    columns |= {name: values.take(origins, 0) for name, values in of_edges.items() if len(edges)}
+    return Graph(nodes, edges, columns)
 
 
 def _features(level: str, name: str, values: np.ndarray | None, rows: int) -> dict[str, np.ndarray]:
@@ -90,31 +108,14 @@ def _features(level: str, name: str, values: np.ndarray | None, rows: int) -> di
     if values.ndim == 0 or len(values) != rows or values.dtype.kind not in "biuf":
         raise InputError(f"its {name} is not a row of numbers for each of its {rows} {level}s")
     values = values.reshape(rows, -1)
+    # Far cheaper than `min` and `max` on small arrays. Both find a NaN.
+    least, most = values.item(values.argmin()), values.item(values.argmax())
     if values.dtype.kind == "f":
-        if not (np.abs(values) <= np.finfo(np.float32).max).all():
+        if not -_LARGEST <= least <= most <= _LARGEST:
             raise InputError(f"its {name} has a value that is not finite")
         return {f"{level}_values": values}
-    if values.min() < -128 or values.max() > 127:
+    if least < -128 or most > 127:
         raise InputError(
             f"its {name} has categories outside -128 to 127; give quantities as floats"
         )
     return {f"{level}_codes": values}
-
-
-def _undirected(
-    index: np.ndarray, nodes: int, features: list[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Edges both ways and sorted by receiver, with no self-loops or exact repeats.
-
-    Also returns, for each, the given edge whose features it has.
-    """
-    origins = np.flatnonzero(index[0] != index[1])
-    senders, receivers = index[:, origins]
-    keys, reversed_keys = receivers * nodes + senders, senders * nodes + receivers
-    lone = ~np.isin(reversed_keys, keys)
-    keys, origins = np.r_[keys, reversed_keys[lone]], np.r_[origins, origins[lone]]
-    _, order = np.unique(keys, return_index=True)
-    if features and len(order) < len(keys):  # Parallel edges stay if their features differ.
-        rows = np.column_stack([keys, *(values[origins] for values in features)])
-        _, order = np.unique(rows, return_index=True, axis=0)
-    return np.stack([keys[order] % nodes, keys[order] // nodes], 1), origins[order]

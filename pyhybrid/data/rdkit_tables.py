@@ -14,7 +14,7 @@ import numpy as np
 from rdkit import Chem
 from rdkit.Chem import rdqueries
 
-from pyhybrid._native import read_rdkit_binary
+from pyhybrid._native import read_rdkit_binary, read_rdkit_elements
 from pyhybrid.errors import InputError
 
 _ATOM_GETTERS = {
@@ -36,6 +36,7 @@ _BOND_GETTERS = {
 ATOM_COLUMNS = (*_ATOM_GETTERS, "chirality")
 BOND_COLUMNS = (*_BOND_GETTERS, "stereo")
 
+_BARE = int(Chem.PropertyPickleOptions.NoProps)
 _MARKED_CENTRE = rdqueries.HasChiralTagQueryAtom()
 # Between them, these have every field that the C++ reads or skips.
 _PROBES = ("[13CH2][C@H](N)/C=C/c1cc[nH+]cc1.[O-]C#N", "C12CC1C2S(F)(F)(F)(F)F", "N->[Pt+2].[Na]")
@@ -48,6 +49,14 @@ def tables_of(mol: Chem.Mol) -> Tables:
     return (binary_is_understood() and from_binary(mol)) or from_getters(mol)
 
 
+def elements_of(mol: Chem.Mol) -> np.ndarray:
+    """The molecule need not be sanitised."""
+    if binary_is_understood() and (found := read_rdkit_elements(mol.ToBinary(_BARE))) is not None:
+        return found
+    atoms = map(mol.GetAtomWithIdx, range(mol.GetNumAtoms()))
+    return np.fromiter(map(Chem.Atom.GetAtomicNum, atoms), int)
+
+
 @functools.cache
 def binary_is_understood() -> bool:
     def agree(mol: Chem.Mol) -> bool:
@@ -58,7 +67,7 @@ def binary_is_understood() -> bool:
 
 
 def from_binary(mol: Chem.Mol) -> Tables | None:
-    return read_rdkit_binary(mol.ToBinary(Chem.PropertyPickleOptions.NoProps))
+    return read_rdkit_binary(mol.ToBinary(_BARE))
 
 
 def from_getters(mol: Chem.Mol) -> Tables:

@@ -14,7 +14,7 @@ UNNAMED = "Unnamed: "  # With its position, the name of a column that has none, 
 _NAME_KEYS = ("name", "id", "mol_id", "csd_code", "smiles")
 FILE_COLUMN = "file"  # In a folder, each record's file.
 
-# The items of a source: SMILES or RDKit Mols; ase.Atoms; PlainGraphs.
+# The items of a source: SMILES or RDKit Mols; Structures; PlainGraphs.
 Kind = Literal["molecules", "structures", "graphs"]
 
 
@@ -26,7 +26,7 @@ class Record:
     in the record or raises InputError, and can be pickled.
     """
 
-    item: Any = None  # A SMILES, an RDKit Mol, an ase.Atoms or a PlainGraph.
+    item: Any = None  # A SMILES, an RDKit Mol, a Structure or a PlainGraph.
     name: str = ""
     columns: dict[str, str] = field(default_factory=dict)  # Its cells or keys, as written.
     arrays: dict[str, np.ndarray] = field(default_factory=dict)  # Numbers, [atoms, width].

@@ -41,6 +41,8 @@ def column_names(file: File, header: Sequence[str]) -> list[str]:
 
 def by_name(names: Sequence[str], cells: Sequence[str]) -> tuple[dict[str, str], str]:
     """A row's cells, and its fault if it has one."""
+    if len(cells) == len(names):
+        return dict(zip(names, cells, strict=True)), ""
     # Spreadsheets leave out a row's last empty cells, or add some.
     columns = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
     if any(map(str.strip, cells[len(names) :])):

@@ -38,6 +38,8 @@ def write_shard(folder: Path, block: StoredBlock) -> dict[str, str]:
     adios = adios2.Adios()
     io = adios.declare_io("shard")
     io.set_engine("BP5")
+    # Nothing reads the minima and maxima, and one buffer fills faster than the default's chunks.
+    io.set_parameters({"StatsLevel": "0", "BufferVType": "malloc"})
     try:
         with adios2.Stream(io, str(folder), "w") as stream:
             for name, values in _variables(block).items():

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from pyhybrid.data.atoms import Structure
 from pyhybrid.data.blocks import Block
 from pyhybrid.data.fields import FIELDS
 from pyhybrid.data.graphs import Graphs
@@ -29,14 +29,10 @@ def stored_blocks(store: Path, manifest: Manifest) -> Iterator[Block]:
         yield Block(records, [record.error for record in records], graphs)
 
 
-def _structure(graphs: Graphs, i: int) -> Any:
-    import ase
-
+def _structure(graphs: Graphs, i: int) -> Structure:
     columns, atoms = graphs.columns, slice(*graphs.offsets["node"][i : i + 2])
-    box = {"cell": columns["cell"][i], "pbc": columns["pbc"][i]} if graphs.periodic else {}
-    return ase.Atoms(
-        numbers=columns["numbers"][atoms], positions=columns["positions"][atoms], **box
-    )
+    cell, pbc = (columns["cell"][i], columns["pbc"][i]) if graphs.periodic else (None, None)
+    return Structure.of_arrays(columns["numbers"][atoms], columns["positions"][atoms], cell, pbc)
 
 
 def _add_label(block: OpenBlock, name: str, per_node: bool, records: list[Record]) -> None:

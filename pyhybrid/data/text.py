@@ -2,7 +2,6 @@
 
 import bz2
 import contextlib
-import functools
 import gzip
 import io
 import lzma
@@ -28,12 +27,23 @@ Opened = contextlib.AbstractContextManager[IO[bytes]]
 
 def plain_name(path: PurePath) -> PurePath:
     """a.csv for both a.csv and folder/a.csv.gz."""
-    return PurePath(path.stem if path.suffix.lower() in _OPENERS else path.name)
+    return PurePath("".join(stem_and_suffix(path.name)))
 
 
-def format_suffix(path: PurePath) -> str:
+def stem_and_suffix(name: str) -> tuple[str, str]:
+    """a and .csv for folder/a.csv.gz. pathlib would take as long as reading a small file."""
+    stem, suffix = _split(name.rpartition("/")[2])
+    return _split(stem) if suffix.lower() in _OPENERS else (stem, suffix)
+
+
+def _split(name: str) -> tuple[str, str]:
+    dot = name.rfind(".")
+    return (name[:dot], name[dot:]) if 0 < dot < len(name) - 1 else (name, "")
+
+
+def format_suffix(path: PurePath | str) -> str:
     """The suffix that tells the format: .csv for both a.csv and A.CSV.GZ."""
-    return plain_name(path).suffix.lower()
+    return stem_and_suffix(path if isinstance(path, str) else path.name)[1].lower()
 
 
 def open_text(path: Path, mode: str, encoding: str) -> TextIO:
@@ -64,13 +74,13 @@ class File:
     def __str__(self) -> str:
         return str(self.path)
 
-    @functools.cached_property
+    @property
     def suffix(self) -> str:
         return format_suffix(self.path)
 
     @property
     def stem(self) -> str:
-        return plain_name(self.path).stem
+        return stem_and_suffix(self.path.name)[0]
 
     def open_raw(self) -> Opened:
         return self.member() if self.member else self.path.open("rb")

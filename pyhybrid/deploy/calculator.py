@@ -94,7 +94,7 @@ class Calculator(calculator.Calculator):
 
     @torch.inference_mode(False)
     def _batch_of(self, record: Record) -> Batch:
-        atoms, cutoff = record.item, self.predictor.model.profile.cutoff
+        atoms, cutoff = self.atoms, self.predictor.model.profile.cutoff
         screened = self.predictor.screen(build_block([record], True, cutoff or 0.0, None))
         if screened.errors[0]:
             raise InputError(f"the model cannot take this structure: {screened.errors[0]}")

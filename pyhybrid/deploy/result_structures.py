@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pyhybrid.data.atoms import Structure
 from pyhybrid.data.own_tables import ERROR, PREDICTED
 from pyhybrid.data.readers.xyz import GEOMETRY_KEYS
 from pyhybrid.data.records import Record
@@ -42,7 +43,7 @@ def _structure(record: Record, reserved: set[str]) -> Any:
     """With its keys as they were written, and none of the reserved names."""
     import ase
 
-    atoms = record.item if isinstance(record.item, ase.Atoms) else ase.Atoms()
+    atoms = record.item.as_atoms() if isinstance(record.item, Structure) else ase.Atoms()
     cells = {_word(key): " ".join(text.split()) for key, text in identified(record).items()}
     atoms.info = {key: text for key, text in cells.items() if text}
     for name, values in record.arrays.items():

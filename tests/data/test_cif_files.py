@@ -72,7 +72,7 @@ def test_symmetry_fills_the_cell_and_carries_the_columns(write, read, content):
     (record,) = read(write(content, "salt.cif")).records
     expected = crystal(["Na", "Cl"], [(0, 0, 0), (0.5, 0.5, 0.5)], spacegroup=225, cellpar=5.6)
     assert (record.name, record.error, list(record.arrays)) == ("salt", "", ["charge"])
-    assert places(record.item) == places(expected)
+    assert places(record.item.as_atoms()) == places(expected)
     assert_allclose(record.item.cell, 5.6 * np.eye(3), atol=1e-12)
     assert_allclose(record.arrays["charge"][:, 0], np.where(record.item.numbers == 11, 0.8, -0.8))
 

@@ -109,3 +109,10 @@ def test_records_do_not_depend_on_how_much_is_read_at_once(write, read, monkeypa
     block = read(write(text + "\n", "a.sdf"))
     assert block.columns == {"y": ["0", "1", "2"], "note": [">5\nb"] * 3}
     same_graphs(block.graphs, SMILES)
+
+
+@pytest.mark.parametrize("counts", ["  5  5", "  7  5", "  5  6", "  7  4", "  6  7"])
+def test_wrong_counts_never_give_another_structure(write, read, counts):
+    good = entry(embedded("CO"))
+    errors = read(write(good + good.replace("  6  5  0", f"{counts}  0", 1), "a.sdf")).errors
+    assert [bool(error) for error in errors] == [False, True]

@@ -145,3 +145,37 @@ def test_json_lines(write, read):
     assert block.graphs.columns["node_codes"][:, 0].tolist() == [0, 1, 0, 0, 1, 0, 4]
     assert block.graphs.columns["edge_codes"][:, 0].tolist() == [1, 1, 2, 2] * 2
     assert block.records[0].arrays["node_q"][:, 0].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("scale", ["1.02 ! comment", "-90", "1 1.1 1.2"])
+@pytest.mark.parametrize("mode", ["direct", "Cartesian", "Selective dynamics\nK"])
+def test_poscar_gives_what_ase_gives(write, read, scale, mode):
+    rows = "0 0 0 T T F\n.5 .4 .6 F F F\n0.1 0.9 1.3 T T T\n\n" + "0 0 0\n" * 3
+    cell = "4 0 0.3\n1 4 0\n0 -1 5\n"
+    path = write(f"a\n{scale}\n{cell}Na_pv/6a2f Cl\n1 2 ! counts\n{mode}\n{rows}", "POSCAR")
+    assert read(path).atoms == [ase.io.read(path)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("1.0", "1 2", "its scale"),
+        ("0 4 0", "0 4", "fewer than three"),
+        ("0.5 0.5 0.5", "0.5 x 0.5", "'x'"),
+        ("Cs Cl", "Cs", "line of elements"),
+        ("Cs Cl", "Cs Qq", "unknown element 'Qq'"),
+        ("1 1", "1 2", "should have 3 atoms"),
+        ("Direct", "", "Direct or Cartesian"),
+    ],
+)
+def test_bad_poscar_gets_a_cause(write, read, old, new, cause):
+    assert cause in read(write(POSCAR.format("a", "Cs Cl\n").replace(old, new), "POSCAR")).errors[0]
+
+
+def test_each_chain_keeps_its_own_first_location_and_deuterium_is_hydrogen(write, read):
+    other_chain = (
+        "ATOM      5  D  BSER B   1       0.000   0.000   3.000  0.50 11.00           D\n"
+        "ATOM      6  D  ASER B   1       0.000   0.000   4.000  0.50 11.00           D\n"
+    )
+    (atoms,) = read(write(PROTEIN.replace("ENDMDL", other_chain + "ENDMDL"), "a.pdb")).atoms
+    assert (str(atoms.symbols), atoms.positions[3, 2]) == ("COCaH", 3)

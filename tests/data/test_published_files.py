@@ -50,7 +50,7 @@ def test_crystals_agree_with_ase(read, name):
             )
         else:
             expected = ase.io.read(path)
-    atoms = record.item
+    atoms = record.item.as_atoms()
     assert len(atoms) == len(expected) == CRYSTALS[name]
     assert_allclose(atoms.cell, expected.cell, atol=1e-9)
     steps = atoms.get_scaled_positions()[:, None] - expected.get_scaled_positions()
@@ -91,7 +91,7 @@ def test_the_other_formats(read):
         assert atoms.positions[:, 2].tolist() == [float(line[46:54]) for line in lines]
     for path in (folder / "acac_H_transfer.xyz", DATA / "forces/silicon_test.extxyz.gz"):
         for record, atoms in zip(read(path).records, ase.io.read(path, ":"), strict=True):
-            assert record.item == atoms
+            assert record.item.as_atoms() == atoms
             assert float(record.columns["energy"]) == atoms.get_potential_energy()
 
 

@@ -5,7 +5,7 @@ import pytest
 from pyhybrid._native import read_rdkit_binary
 from rdkit import Chem
 
-from pyhybrid.data import rdkit_tables
+from pyhybrid.data import molecules, rdkit_tables
 from pyhybrid.data.rdkit_tables import from_binary, from_getters, tables_of
 
 
@@ -69,3 +69,25 @@ def test_damaged_bytes_never_give_an_index_out_of_range():
         damaged[rng.randrange(len(binary))] = rng.randrange(256)
         if tables := read_rdkit_binary(bytes(damaged)):
             assert (tables[1][:, :2] < len(tables[0])).all()
+
+
+@pytest.mark.parametrize("smiles", ["[13CH3][C@H]([O-])[U]", "C*", "C" * 256])
+def test_elements_of_an_unsanitised_molecule(smiles):
+    mol = Chem.MolFromSmiles(smiles, sanitize=False)
+    assert rdkit_tables.elements_of(mol).tolist() == [a.GetAtomicNum() for a in mol.GetAtoms()]
+
+
+def test_smiles_taken_in_steps_give_what_rdkit_gives_at_once(monkeypatch):
+    smiles = [
+        *("C[C@H](C)O", "C/C=C/C=C\\F", "C/C(C)=C/F", "C[C@H]1CC[C@@H](C)CC1", "C1/C=C\\CC1"),
+        *("C[S@](=O)CC", "CN(=O)=O", "c1cccc1", "C(C)(C)(C)(C)C", "[H]/N=C/C", "[2H]O", "C*", "C("),
+        *("CC(C)[N]([Fe])(C)C", "[Pt@SP1](F)(Cl)(Br)I", "N[C@@H](C)C(=O)O |&1:1|"),
+    ] * 3
+    in_steps = molecules.describe_all(smiles)
+    monkeypatch.setattr(molecules, "_without_hydrogens", lambda smiles: None)
+    for found, text in zip(in_steps, smiles, strict=True):
+        (expected,) = molecules.describe_all([text])
+        if isinstance(expected, Exception):
+            assert str(found) == str(expected)
+        else:
+            assert_same(found, expected)

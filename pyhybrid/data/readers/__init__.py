@@ -73,8 +73,10 @@ FOLDER_READERS = (
 
 
 def reader_by_name(file: File) -> Reader | None:
-    if reader := next((reader for reader in READERS if file.suffix in reader.suffixes), None):
-        return reader
+    suffix = file.suffix
+    for reader in READERS:
+        if suffix in reader.suffixes:
+            return reader
     if "CONTCAR" in file.path.name:  # A folder with both has each structure twice.
         return _POSCAR._replace(format="CONTCAR")
     return _through_ase(other_structures.format_by_name(file))

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from pyhybrid._native import to_floats
 from pyhybrid.config import InputConfig
+from pyhybrid.data.atoms import PERIODIC, Structure
 from pyhybrid.data.cells import is_number
 from pyhybrid.data.names import matching, without_cif_prefix
 from pyhybrid.data.readers import pdb
@@ -29,6 +31,7 @@ _OF_EXPERIMENT = re.compile(
     r"|oxdiff|pd|publ|refine|reflns?|shelx|space_group|symmetry|twin)_"
 )
 _FULL = 0.99  # The least occupancy of an ordered site.
+_WHOLE = {"1", "1.", "1.0", "1.00", "1.000", "1.0000", "1.00000"}  # Most files have no other.
 _CELL = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
 
 
@@ -68,7 +71,6 @@ def _records(text: str, file: File) -> Iterator[Record]:
 
 
 def _parse(body: str, record: Record) -> None:
-    import ase
     from gemmi import cif
 
     try:
@@ -83,24 +85,30 @@ def _parse(body: str, record: Record) -> None:
             if name not in record.columns or name in record.borrowed:
                 record.columns[name] = cells[0]
     sites = _sites(block, values)
-    names = [cif.as_string(cell) for cell in sites.get("label", sites.get("type_symbol", []))]
+    names = sites.get("label", sites.get("type_symbol", []))
     _check_order(names, sites)
-    symbols = [cif.as_string(cell) for cell in sites.get("type_symbol", [])]
+    symbols = _unquoted(sites.get("type_symbol", []))
     typed = bool(symbols) and all(symbols)
-    numbers = np.array(atomic_numbers(symbols if typed else names, labels=not typed), int)
+    numbers = atomic_numbers(symbols if typed else _unquoted(names), labels=not typed)
     cell, origins = _cell(values), np.arange(len(numbers))
     if "fract_x" in sites and cell is None:
         raise InputError("it has fractional coordinates, but no cell")
     positions = _coordinates(sites, "fract" if "fract_x" in sites else "cartn", names)
+    record.item = Structure(numbers, positions)
     if cell is not None:
         fractions = positions if "fract_x" in sites else positions @ np.linalg.inv(cell)
         origins, positions = fill_cell(fractions, numbers, cell, operations_of(values))
-    record.item = ase.Atoms(
-        numbers=numbers[origins], positions=positions, cell=cell, pbc=cell is not None
-    )
+        record.item = Structure(numbers[origins], positions, cell, PERIODIC)
     for name, cells in sites.items():
         if not _OF_SITES.fullmatch(name) and np.isfinite(column := _numbers(cells)).any():
             record.set_array(name, column[origins, None])
+
+
+def _unquoted(cells: list[str]) -> list[str]:
+    from gemmi import cif
+
+    texts = {cell: cif.as_string(cell) for cell in set(cells)}
+    return list(map(texts.__getitem__, cells))
 
 
 def _tag(tag: str) -> str:
@@ -138,14 +146,17 @@ def _numbers(cells: list[str]) -> np.ndarray:
     from gemmi import cif
 
     try:
-        return np.array(cells, float)
+        return to_floats(cells)
     except ValueError:
         return np.array([cif.as_number(cif.as_string(cell)) for cell in cells])
 
 
 def _check_order(names: list[str], sites: dict[str, list[str]]) -> None:
-    occupancies = _numbers(sites.get("occupancy", []))
+    if set(cells := sites.get("occupancy", [])) <= _WHOLE:
+        return
+    occupancies = _numbers(cells)
     if len(partial := np.flatnonzero(occupancies < _FULL)):
+        names = _unquoted(names)
         listed = ", ".join(f"{names[i]} {occupancies[i]:g}" for i in partial[:5])
         more = f" and {len(partial) - 5} more" * (len(partial) > 5)
         raise InputError(f"it is disordered, with partial occupancies ({listed}{more})")
@@ -158,8 +169,8 @@ def _cell(values: dict[str, list[str]]) -> np.ndarray | None:
         return None
     # The standard makes an angle 90 degrees by default.
     cells = [values.get(f"_cell_{name}", ["90" if "angle" in name else "?"])[0] for name in _CELL]
-    parameters = _numbers(cells)
-    sound = ((parameters > 0) & (parameters < [1e6] * 3 + [180] * 3)).all()
+    parameters = _numbers(cells).tolist()
+    sound = all(0 < x < most for x, most in zip(parameters, [1e6] * 3 + [180] * 3, strict=True))
     if sound and (cell := gemmi.UnitCell(*parameters)).volume > 0:
         return np.array(cell.orth.mat.tolist()).T
     raise InputError(f"its cell ({' '.join(cells)}) has no volume")
@@ -168,6 +179,7 @@ def _cell(values: dict[str, list[str]]) -> np.ndarray | None:
 def _coordinates(sites: dict[str, list[str]], prefix: str, names: list[str]) -> np.ndarray:
     absent = ["?"] * len(names)
     coordinates = np.array([_numbers(sites.get(f"{prefix}_{axis}", absent)) for axis in "xyz"]).T
-    if not (known := np.isfinite(coordinates).all(1)).all():
-        raise InputError(f"its site {names[known.argmin()]} lacks a coordinate")
+    if not np.isfinite(coordinates).all():
+        known = np.isfinite(coordinates).all(1)
+        raise InputError(f"its site {_unquoted(names)[known.argmin()]} lacks a coordinate")
     return coordinates

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
+from pyhybrid._native import to_floats
 from pyhybrid.config import InputConfig
+from pyhybrid.data.atoms import Structure
 from pyhybrid.data.records import Kind, Record, name_in
 from pyhybrid.data.text import File
 from pyhybrid.errors import InputError, one_line
@@ -17,6 +17,7 @@ from pyhybrid.errors import InputError, one_line
 _FIELD = re.compile(r"^>[^<\n]*<([^\n]*?)>[^\n]*\n((?:(?!>[^<\n]*<)[ \t]*\S.*\n)*)", re.MULTILINE)
 _PER_ATOM = re.compile(r"atom\.[di]prop\.(.+)")
 _COUNTS = re.compile(r"^[ \d]{6}.*V[23]000", re.MULTILINE)
+_V2000 = re.compile(r"(?:.*\n){3}(  [1-9]| \d\d|\d{3})(  \d| \d\d|\d{3}).*V2000")
 _MOL2 = "@<TRIPOS>MOLECULE"
 _VOTERS = 25  # How many records decide whether a file holds geometry.
 
@@ -27,7 +28,9 @@ def kind(file: File, settings: InputConfig) -> Kind:
         votes = []
         for block, _ in itertools.islice(_entries(file), _VOTERS):
             with contextlib.suppress(InputError):
-                votes.append(_is_geometry(_molecule(block, sanitize=False), block))
+                votes.append(_geometry(block) is not None)
+            if 2 * max(votes.count(True), votes.count(False)) > _VOTERS:
+                break
         geometric = 2 * sum(votes) > len(votes)
     return "structures" if geometric else "molecules"
 
@@ -97,6 +100,31 @@ def _mol2_fault(block: str) -> str:
     return "RDKit cannot read its atoms and bonds; check their counts and SYBYL atom types"
 
 
+def _geometry(block: str) -> Any:
+    """The molecule, perhaps without its bonds; None for a drawing."""
+    if atoms := _without_bonds(block):
+        with contextlib.suppress(InputError):  # The whole block tells the cause.
+            mol = _molecule(atoms, sanitize=False)
+            if mol.GetConformer().GetPositions()[:, 2].any():
+                return mol
+    mol = _molecule(block, sanitize=False)
+    return mol if _is_geometry(mol, block) else None
+
+
+def _without_bonds(block: str) -> str:
+    """Of a V2000 block whose counts fit its lines; else "". Bonds take half of RDKit's time."""
+    if not (counts := _V2000.match(block)):
+        return ""
+    atoms, bonds = int(counts[1]), int(counts[2])
+    lines = block.split("\n", 4 + atoms + bonds)
+    if len(lines) < 5 + atoms + bonds or not lines[-1].startswith("M  "):
+        return ""
+    if lines[-2].startswith("M  ") or "." in lines[4 + atoms]:  # A bond's line has no coordinates.
+        return ""
+    lines[3] = f"{lines[3][:3]}  0{lines[3][6:]}"
+    return "\n".join([*lines[: 4 + atoms], "M  END\n"])
+
+
 def _is_geometry(mol: Any, block: str) -> bool:
     """Programs also mark drawings as 3D. A flat one is geometry only if it could be: with all its
     hydrogens, and no carbon with four neighbours."""
@@ -121,16 +149,17 @@ def _as_molecule(block: str, record: Record) -> None:
 
 def _as_structure(block: str, per_atom: dict[str, str], with_smiles: bool, record: Record) -> None:
     """Valences are not checked, since the bonds are not used."""
-    mol = _molecule(block, sanitize=False)
-    if not _is_geometry(mol, block):
+    mol = _geometry(block)
+    if mol is None:
         raise InputError("it is a flat drawing, not 3D geometry")
     record.item = structure_of(mol)
     if block.startswith(_MOL2) and mol.GetAtomWithIdx(0).HasProp("_TriposPartialCharge"):
-        per_atom = {"charge": " ".join(a.GetProp("_TriposPartialCharge") for a in mol.GetAtoms())}
+        atoms = map(mol.GetAtomWithIdx, range(mol.GetNumAtoms()))
+        per_atom = {"charge": " ".join([atom.GetProp("_TriposPartialCharge") for atom in atoms])}
     for name, text in per_atom.items():
         try:
-            values = np.array(text.replace("n/a", "nan").split(), float)
-            record.set_array(name, values.reshape(len(record.item), 1))
+            values = to_floats(text.replace("n/a", "nan").split())
+            record.set_array(name, values.reshape(mol.GetNumAtoms(), 1))
         except ValueError:
             raise InputError(f"its {name!r} is not a number for each atom") from None
     if with_smiles:
@@ -139,9 +168,8 @@ def _as_structure(block: str, per_atom: dict[str, str], with_smiles: bool, recor
         record.columns.setdefault("smiles", Chem.MolToSmiles(_molecule(block, sanitize=True)))
 
 
-def structure_of(mol: Any) -> Any:
-    """An RDKit molecule's first conformer, as an ase.Atoms."""
-    import ase
+def structure_of(mol: Any) -> Structure:
+    """An RDKit molecule's first conformer."""
+    from pyhybrid.data.rdkit_tables import elements_of
 
-    numbers = [atom.GetAtomicNum() for atom in map(mol.GetAtomWithIdx, range(mol.GetNumAtoms()))]
-    return ase.Atoms(numbers=numbers, positions=mol.GetConformer().GetPositions())
+    return Structure(elements_of(mol), mol.GetConformer().GetPositions())

@@ -4,19 +4,21 @@ import functools
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from pyhybrid.errors import InputError
 from pyhybrid.nn.profile import ELEMENTS
 
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?")  # also 6.0, and numpy's 6.000e+00
 
 
-def atomic_numbers(spellings: Sequence[str], labels: bool = False) -> list[int]:
+def atomic_numbers(spellings: Sequence[str], labels: bool = False) -> np.ndarray:
     """Of symbols in any case, atomic numbers, or types such as O2- and C_3.
 
     With `labels` they are names of sites, where CA1 may be a carbon or calcium.
     """
     numbers = {spelling: _atomic_number(spelling, labels) for spelling in dict.fromkeys(spellings)}
-    return [numbers[spelling] for spelling in spellings]
+    return np.fromiter(map(numbers.__getitem__, spellings), int, len(spellings))
 
 
 @functools.lru_cache(4096)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyhybrid.config import InputConfig
+from pyhybrid.data.atoms import Structure, are_elements
 from pyhybrid.data.folders import Folder
 from pyhybrid.data.objects import set_attribute
 from pyhybrid.data.plain_graphs import PlainGraph
@@ -27,7 +28,6 @@ from pyhybrid.data.readers.parts import label_names
 from pyhybrid.data.records import Kind, Record, name_in
 from pyhybrid.data.splits import SPLIT_COLUMN
 from pyhybrid.errors import InputError, some
-from pyhybrid.nn.profile import ELEMENTS
 
 _ENCODINGS = ("pe", "rel_pe")  # pyhybrid computes its own.
 _EDGES = ("edge_index", "edge_attr")
@@ -94,8 +94,7 @@ def _meaning(store: Store) -> _Meaning:
 
 
 def _are_elements(graphs: Sequence[Arrays], key: str) -> bool:
-    column = np.concatenate([_columns(graph[key])[:, 0] for graph in graphs])
-    return bool(np.isin(column, range(1, ELEMENTS + 1)).all())
+    return are_elements(np.concatenate([_columns(graph[key])[:, 0] for graph in graphs]))
 
 
 def _nodes(arrays: Arrays) -> int:
@@ -119,15 +118,12 @@ def _item(arrays: Arrays, meaning: _Meaning) -> Any:
     if not meaning.geometric:
         edge_index = arrays.get("edge_index", np.zeros((2, 0), int))
         return PlainGraph(_nodes(arrays), edge_index, None, arrays.get("edge_attr"), numbers)
-    import ase
-
-    if not _are_elements([arrays], str(meaning.numbers)):
+    if numbers is None or not are_elements(numbers):
         raise InputError(f"its {meaning.numbers} does not start with atomic numbers")
-    cell = next((arrays[key].reshape(3, 3) for key in _CELLS if key in arrays), np.zeros((3, 3)))
-    pbc = arrays["pbc"].squeeze() if "pbc" in arrays else cell.any(1)
-    if not cell.any() and np.any(arrays.get("edge_shifts", 0)):
+    cell = next((arrays[key] for key in _CELLS if key in arrays), None)
+    if "edge_shifts" in arrays and arrays["edge_shifts"].any() and (cell is None or not cell.any()):
         raise InputError("its edges cross a cell, but the store has no cell")
-    return ase.Atoms(numbers=numbers, positions=arrays["pos"], cell=cell, pbc=pbc)
+    return Structure.of_arrays(numbers, arrays["pos"], cell, arrays.get("pbc"))
 
 
 def _add_labels(record: Record, arrays: Arrays, meaning: _Meaning) -> None:

@@ -56,9 +56,10 @@ class Store:
         corner = [first * (dimension == axis) for dimension in range(len(shape))]
         shape[axis] = past - first
         values = self._file.read(path, corner, shape) if all(shape) else np.zeros(shape, int)
+        before, starts = (slice(None),) * axis, offsets - first
         return [
-            values[(slice(None),) * axis + (slice(offset, offset + count),)]
-            for offset, count in zip((offsets - first).tolist(), counts.tolist(), strict=True)
+            values[*before, part]
+            for part in map(slice, starts.tolist(), (starts + counts).tolist())
         ]
 
 

@@ -15,6 +15,7 @@ from pyhybrid.data.text import File
 from pyhybrid.errors import InputError
 
 _SYNONYMS = {"node_feat": "x", "atom_type": "x", "edge_feat": "edge_attr", "bonds": "edges"}
+_TABLES = ("x", "z", "edge_attr", "edge_index", "edges")
 
 
 def read(file: File, settings: InputConfig) -> Iterator[Record]:
@@ -33,13 +34,18 @@ def read(file: File, settings: InputConfig) -> Iterator[Record]:
             for key, value in values.items()
             if not isinstance(value, list | dict) and key != "num_nodes"
         }
-        step = functools.partial(_parse, lists, values.get("num_nodes"))
+        # Arrays at once, since the garbage collector would go through the lists again and again.
+        arrays = {name: _array(entries) for name, entries in lists.items()}
+        step = functools.partial(_parse, arrays, values.get("num_nodes"))
         size = max(map(len, lists.values()), default=0)
         yield Record(None, name_in(columns), columns, steps=(step,), size=size)
 
 
-def _parse(lists: dict[str, list[Any]], nodes: Any, record: Record) -> None:
-    arrays = {name: _array(name, values) for name, values in lists.items()}
+def _parse(given: dict[str, np.ndarray], nodes: Any, record: Record) -> None:
+    arrays = dict(given)
+    for name, values in arrays.items():
+        if name in _TABLES and values.dtype.kind not in "biuf":
+            raise InputError(f"its {name} is not a table of numbers")
     x, z, edge_attr = (arrays.pop(name, None) for name in ("x", "z", "edge_attr"))
     if "pos" in arrays:
         raise InputError("it has coordinates, `pos`; save structures as extended XYZ")
@@ -66,8 +72,6 @@ def _parse(lists: dict[str, list[Any]], nodes: Any, record: Record) -> None:
             set_attribute(record, name, values, per_node)
 
 
-def _array(name: str, values: list[Any]) -> np.ndarray:
+def _array(values: list[Any]) -> np.ndarray:
     array = as_array([np.nan if value is None else value for value in values])
-    if name in ("x", "z", "edge_attr", "edge_index", "edges") and array.dtype.kind not in "biuf":
-        raise InputError(f"its {name} is not a table of numbers")
     return array if array.ndim else np.array([], object)

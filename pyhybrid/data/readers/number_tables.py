@@ -24,6 +24,9 @@ class Rows:
         self.width, self.whole = self._held.shape[1], self._held.dtype.kind == "i"
 
     def take(self, count: int) -> np.ndarray:
+        if count <= len(self._held):
+            rows, self._held = self._held[:count], self._held[count:]
+            return rows
         parts = [self._held]
         while sum(map(len, parts)) < count:
             if (chunk := next(self._chunks, None)) is None:
@@ -31,7 +34,7 @@ class Rows:
             if self.whole and chunk.dtype.kind != "i":
                 raise InputError(f"{self._file} starts with integers, but goes on with floats")
             parts.append(chunk)
-        rows = np.concatenate(parts) if len(parts) > 1 else self._held
+        rows = np.concatenate(parts)
         self._held = rows[count:]
         return rows[:count]
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from pyhybrid.config import InputConfig
-from pyhybrid.data.plain_graphs import PlainGraph
+from pyhybrid.data.plain_graphs import PlainGraph, SmilesWithFeatures
 from pyhybrid.data.readers.number_tables import Rows, read_numbers
 from pyhybrid.data.readers.parts import (
     Parts,
@@ -42,13 +42,14 @@ def read(folder: Parts, settings: InputConfig) -> Iterator[Record]:
     if len(edge_counts) != count:
         raise InputError(f"{folder} counts nodes of {count:,} graphs, but edges of another number")
     splits = _splits(folder, count)
-    steps = (_as_molecule,) if optional(folder, _SMILES) else ()
+    molecules = kind(folder, settings) == "molecules"
     graphs = _graphs(folder, node_counts, edge_counts)
     for index, (graph, columns) in enumerate(zip(graphs, _columns(folder, count), strict=True)):
         if splits is not None:
             columns[SPLIT_COLUMN] = splits[index]
         name = columns.get("smiles", str(index))
-        yield Record(graph, name, columns, steps=steps, size=graph.nodes)
+        item = SmilesWithFeatures(name, graph) if molecules else graph
+        yield Record(item, name, columns, size=graph.nodes)
 
 
 def _counts(folder: Parts, level: str) -> list[int]:
@@ -121,17 +122,3 @@ def _splits(folder: Parts, count: int) -> np.ndarray | None:
         if names
     }
     return split_cells(folder, indices, count) if indices else None
-
-
-def _as_molecule(record: Record) -> None:
-    """From its SMILES, so that the model takes SMILES. Today's RDKit rejects a few that OGB's
-    accepted; OGB's own features keep those in their splits."""
-    from pyhybrid.data import molecules
-
-    graph = record.item
-    try:
-        record.item = molecules.describe(record.columns["smiles"])
-    except InputError:
-        if np.shape(graph.x)[1:] != (9,) or np.shape(graph.edge_attr)[1:] != (3,):
-            raise
-        record.item = molecules.from_ogb_features(graph.x, graph.edge_index, graph.edge_attr)

@@ -12,7 +12,8 @@ Parts = Mapping[str, File]  # By relative name, as in a `Folder`.
 
 def ending_in(parts: Parts, name: str) -> list[str]:
     """At any depth, and compressed or not."""
-    return [part for part in parts if f"/{part}".removesuffix(".gz").endswith(f"/{name}")]
+    likely = (part for part in parts if name in part)
+    return [part for part in likely if f"/{part}".removesuffix(".gz").endswith(f"/{name}")]
 
 
 def optional(parts: Parts, name: str) -> File | None:

@@ -11,6 +11,15 @@ import torch
 from pyhybrid.data.text import File
 from pyhybrid.errors import InputError
 
+_STORAGES = {
+    f"{name}Storage": np.dtype(f"<{code}")
+    for name, code in zip(
+        ("Bool", "Byte", "Char", "Short", "Int", "Long", "Half", "Float", "Double"),
+        ("?", "u1", "i1", "i2", "i4", "i8", "f2", "f4", "f8"),
+        strict=True,
+    )
+}
+
 
 class PickledTensor(NamedTuple):
     """Decoding takes far longer than unpickling, so it waits until the tensor is wanted."""
@@ -21,9 +30,16 @@ class PickledTensor(NamedTuple):
     strides: tuple[int, ...]
 
     def array(self) -> np.ndarray:
-        storage = torch.load(io.BytesIO(self.storage), "cpu", weights_only=True)
-        flat = torch.empty(0, dtype=storage.dtype).set_(storage)
-        return flat.as_strided(self.shape, self.strides, self.offset).numpy()
+        """torch.load would take ten times as long. A storage is saved as five pickles, of which the
+        fourth has its type, and then its length and its values."""
+        stream = io.BytesIO(self.storage)
+        _, _, machine, dtype, _ = (_Unpickler(stream).load() for _ in range(5))
+        if not machine["little_endian"]:
+            raise ValueError("it was saved on a big-endian machine")
+        values = np.frombuffer(self.storage, dtype, offset=stream.tell() + 8)
+        strides = [stride * values.itemsize for stride in self.strides]
+        # This constructor checks that the shape and the strides stay within the values.
+        return np.ndarray(self.shape, values.dtype, values, self.offset * values.itemsize, strides)
 
 
 class _Unpickler(pickle.Unpickler):
@@ -35,7 +51,13 @@ class _Unpickler(pickle.Unpickler):
                 return lambda storage: storage
             case "collections", "OrderedDict":
                 return OrderedDict
+            case "torch", _ if name in _STORAGES:
+                return _STORAGES[name]
         raise pickle.UnpicklingError(f"it would run {module}.{name}")
+
+    def persistent_load(self, storage: Any) -> Any:
+        """Its type stands for it."""
+        return storage[1]
 
 
 def read_pickle(file: File) -> Any:

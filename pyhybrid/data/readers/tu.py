@@ -9,6 +9,7 @@ from pyhybrid.data.plain_graphs import PlainGraph
 from pyhybrid.data.readers.number_tables import read_numbers
 from pyhybrid.data.readers.parts import Parts, label_names, optional, required
 from pyhybrid.data.records import Record
+from pyhybrid.data.text import stem_and_suffix
 from pyhybrid.errors import InputError
 
 _INDICATOR = "_graph_indicator"
@@ -19,7 +20,7 @@ def claims(folder: Parts) -> bool:
 
 
 def _prefixes(folder: Parts) -> list[str]:
-    stems = [file.stem for file in folder.values() if file.suffix == ".txt"]
+    stems = [stem for stem, suffix in map(stem_and_suffix, folder) if suffix.lower() == ".txt"]
     return sorted({stem.removesuffix(_INDICATOR) for stem in stems if stem.endswith(_INDICATOR)})
 
 

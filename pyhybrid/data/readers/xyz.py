@@ -5,12 +5,15 @@ turns id=007 into 7 and smiles=[Na+] into Na+. So frames are parsed here.
 """
 
 import functools
+import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
+from pyhybrid._native import to_floats
 from pyhybrid.config import InputConfig
+from pyhybrid.data.atoms import NO_CELL, Structure
 from pyhybrid.data.readers.elements import atomic_numbers
 from pyhybrid.data.records import Record, name_in
 from pyhybrid.data.text import File
@@ -90,14 +93,12 @@ def _unquote(text: str) -> str:
 
 
 def _parse(body: str, geometry: dict[str, str], record: Record) -> None:
-    import ase
-
     arrays = _arrays(body.replace("*^", "e"), geometry.get("properties", _PLAIN).rstrip(":"))
     positions = arrays.pop("pos", arrays.pop("positions", None))
     species = _species(arrays)
     if positions is None or positions.shape[1] != 3 or positions.dtype.kind == "U":
         raise InputError("its Properties have no 'pos' of three numbers")
-    cell, pbc = None, ["lattice" in geometry]
+    cell, pbc = NO_CELL, ["lattice" in geometry]
     if "lattice" in geometry:
         cell = _convert(_ENTRY.findall(geometry["lattice"].replace("*^", "e")), "R", "Lattice")
         if len(cell) != 9:
@@ -107,10 +108,10 @@ def _parse(body: str, geometry: dict[str, str], record: Record) -> None:
         pbc = _convert(_ENTRY.findall(geometry["pbc"]), "L", "pbc").tolist()
         if len(pbc) not in (1, 3):
             raise InputError(f"its pbc has {len(pbc)} values, not 3")
-    numbers = atomic_numbers(species)
-    record.item = ase.Atoms(numbers=numbers, positions=positions, cell=cell, pbc=(pbc * 3)[:3])
+    written = {name: v[:, 0] if v.shape[1] == 1 else v for name, v in arrays.items()}
+    positions, periodic = positions.astype(float, order="C"), np.array((pbc * 3)[:3])
+    record.item = Structure(atomic_numbers(species), positions, cell, periodic, written)
     for name, values in arrays.items():
-        record.item.arrays.setdefault(name, values[:, 0] if values.shape[1] == 1 else values)
         if values.dtype.kind != "U":
             record.set_array(name, values)
 
@@ -140,16 +141,17 @@ def _arrays(body: str, properties: str) -> dict[str, np.ndarray]:
         stop = start + int(width)
         if stop > len(columns):
             raise InputError("it is not valid XYZ: an atom's line has too few columns")
-        arrays[name] = _convert(columns[start:stop], kind, name).T
+        cells = list(itertools.chain(*columns[start:stop]))
+        arrays[name] = _convert(cells, kind, name).reshape(stop - start, -1).T
         start = stop
     return arrays
 
 
-def _convert(cells: Sequence, kind: str, name: str) -> np.ndarray:
+def _convert(cells: list[str], kind: str, name: str) -> np.ndarray:
     try:
         if kind == "L":
-            return np.vectorize(lambda cell: _FLAGS[cell.lower().strip(".")], [bool])(cells)
-        return np.array(cells, {"S": str, "R": float, "I": int}[kind])
+            return np.array([_FLAGS[cell.lower().strip(".")] for cell in cells], bool)
+        return to_floats(cells) if kind == "R" else np.array(cells, {"S": str, "I": int}[kind])
     except (ValueError, KeyError, OverflowError) as error:
         value = str(error).rpartition(": ")[2]
         raise InputError(f"it is not valid XYZ: its {name} has the value {value}") from None

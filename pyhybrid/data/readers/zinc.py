@@ -16,7 +16,7 @@ from pyhybrid.errors import InputError
 
 _SPLITS = ("train", "val", "test")
 # By the benchmark's code: the element, the hydrogens that it states, and the charge.
-_ATOM_TYPES = (
+ATOM_TYPES = (
     *("C", "O", "N", "F", "CH", "S", "Cl", "O-", "NH+", "Br", "NH3+", "NH2+", "N+", "N-"),
     *("S-", "I", "P", "OH+", "NH-", "O+", "S+", "PH", "PH2", "CH2-", "P+", "SH+", "CH-", "PH+"),
 )
@@ -55,13 +55,19 @@ def _as_molecule(record: Record) -> None:
     from rdkit import Chem
 
     entry, mol = record.item, Chem.RWMol()
-    atoms, orders = _atoms(), dict(enumerate(["SINGLE", "DOUBLE", "TRIPLE"], 1))
+    atoms, orders = (
+        _atoms(),
+        {1: Chem.BondType.SINGLE, 2: Chem.BondType.DOUBLE, 3: Chem.BondType.TRIPLE},
+    )
     try:
         for code in entry["atom_type"].array().tolist():
             mol.AddAtom(atoms[code])
-        bonds = np.triu(entry["bond_type"].array())
-        for begin, end in np.argwhere(bonds).tolist():
-            mol.AddBond(begin, end, Chem.BondType.names[orders[bonds[begin, end]]])
+        bonds = entry["bond_type"].array()
+        begins, ends = bonds.nonzero()
+        for begin, end, order in (
+            np.array([begins, ends, bonds[begins, ends]], int).T[begins <= ends].tolist()
+        ):
+            mol.AddBond(begin, end, orders[order])
         record.columns["penalized_logp"] = str(entry["logP_SA_cycle_normalized"].array().ravel()[0])
     except Exception as error:  # The pickle may have held anything.
         raise InputError(f"it is not a molecule of the benchmark ({error!r:.100})") from None
@@ -72,7 +78,7 @@ def _as_molecule(record: Record) -> None:
 def _atoms() -> dict[int, Any]:
     from rdkit import Chem
 
-    atoms = {code: Chem.AtomFromSmiles(f"[{symbol}]") for code, symbol in enumerate(_ATOM_TYPES)}
+    atoms = {code: Chem.AtomFromSmiles(f"[{symbol}]") for code, symbol in enumerate(ATOM_TYPES)}
     for atom in atoms.values():
         atom.SetNoImplicit(False)
     return atoms
