@@ -42,7 +42,7 @@ def run() -> Iterator[Comparison]:
         "ogb's `smiles2graph`",
         seconds["ogb"] / len(smiles),
         seconds["ours"] / len(smiles),
-        target=1,
+        target=2,
     )
 
 
