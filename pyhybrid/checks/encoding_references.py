@@ -1,6 +1,5 @@
 """The graph encodings from their definitions, as dense float64 algebra on one graph at a time."""
 
-
 import torch
 from torch import Tensor
 
