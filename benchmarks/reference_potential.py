@@ -5,9 +5,12 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.jit._freeze import freeze
+from torch.jit._trace import trace
 
 from benchmarks.reference_model import ReferenceModel
 from pyhybrid.data import Batch
+from pyhybrid.deploy.torchscript import script
 from pyhybrid.nn import Model
 from pyhybrid.nn.geometry import edge_vectors
 
@@ -42,5 +45,5 @@ def save_reference(ours: Model, batch: Batch, path: Path) -> None:
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")  # that sizes are fixed, and TorchScript is deprecated
         energy = Energy(ours, batch).requires_grad_(False)
-        traced = torch.jit.trace(energy, batch["positions"], check_trace=False)
-        torch.jit.save(torch.jit.freeze(torch.jit.script(EnergyAndForces(traced)).eval()), path)
+        traced = trace(energy, batch["positions"], check_trace=False)
+        freeze(script(EnergyAndForces(traced)).eval()).save(path)

@@ -3,7 +3,6 @@
 import copy
 import io
 import json
-import warnings
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
@@ -11,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from pyhybrid.data.fields import field
+from pyhybrid.deploy import torchscript
 from pyhybrid.deploy.description import (
     DESCRIPTION_FILE,
     FORMAT_VERSION,
@@ -153,11 +153,8 @@ def export_model(model: Model | Committee, path: Path) -> None:
 
 
 def _script_records(committee: Committee) -> dict[str, bytes]:
-    buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*torch.jit.*deprecated")
-        script = torch.jit.script(Exported(committee))
-        torch.jit.save(script, buffer, {DESCRIPTION_FILE: json.dumps(describe(committee))})
+    script = torchscript.script(Exported(committee))
+    saved = script.save_to_buffer(_extra_files={DESCRIPTION_FILE: json.dumps(describe(committee))})
     # Torch's debug records would carry this machine's paths to whoever gets the file.
-    with ZipFile(buffer) as archive:
+    with ZipFile(io.BytesIO(saved)) as archive:
         return {n: archive.read(n) for n in archive.namelist() if not n.endswith(".debug_pkl")}

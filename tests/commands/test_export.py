@@ -13,6 +13,7 @@ import torch
 from numpy.testing import assert_allclose
 
 import pyhybrid
+from pyhybrid.deploy import torchscript
 
 ROOT = Path(__file__).parents[2]
 
@@ -63,12 +64,10 @@ def test_cpp_needs_no_python_and_reports_a_damaged_model(program, exported):
 
 
 def test_an_export_describes_itself_and_checks_its_input(exported):
-    extra = {"pyhybrid.json": ""}
-    model = torch.jit.load(exported, _extra_files=extra)
-    assert str(ROOT).encode() not in b"".join(
-        map(ZipFile(exported).read, ZipFile(exported).namelist())
-    )
-    description = json.loads(extra["pyhybrid.json"])
+    model = torchscript.load(exported)
+    with ZipFile(exported) as archive:
+        assert str(ROOT).encode() not in b"".join(map(archive.read, archive.namelist()))
+        description = json.loads(archive.read("archive/extra/pyhybrid.json"))
     assert (description["format_version"], description["cutoff"]) == (1, 5.0)
     assert description["elements"][:4] == [1, 6, 7, 8]
 

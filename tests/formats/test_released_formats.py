@@ -10,6 +10,7 @@ import torch
 import pyhybrid
 from pyhybrid.checkpoint import read_checkpoint
 from pyhybrid.data import graphs_from_items
+from pyhybrid.deploy import torchscript
 
 FOLDER = Path(__file__).parent
 # Tiny models of the QM9 sample's gap: an input, and the prediction when they were written.
@@ -23,7 +24,7 @@ MODELS = {
 def test_version_1_checkpoints_and_exports_predict_as_they_did(conv):
     item, expected = MODELS[conv]
     checkpoint = pyhybrid.load(FOLDER / f"{conv}_checkpoint_1.pt")
-    export = torch.jit.load(FOLDER / f"{conv}_export_1.pt")
+    export = torchscript.load(FOLDER / f"{conv}_export_1.pt")
     assert checkpoint.predict(item)["gap"][0] == pytest.approx(expected, abs=1e-6)
     batch = graphs_from_items([item], cutoff=5.0).graphs.batch([0])
     assert export(batch)["gap"].item() == pytest.approx(expected, abs=1e-6)
@@ -33,11 +34,11 @@ def test_version_3_models_predict_as_they_did():
     """With rings, walks and pooling; and with bounded vectors, through forces."""
     item, atoms = "CC1CC1", ase.build.molecule("CH3CH2OH")
     batch = graphs_from_items([item], cutoff=5.0).graphs.batch([0])
-    exported = torch.jit.load(FOLDER / "additions_export_1.pt")(batch)["gap"]
+    exported = torchscript.load(FOLDER / "additions_export_1.pt")(batch)["gap"]
     for gap in (exported, pyhybrid.load(FOLDER / "additions_checkpoint_3.pt").predict(item)["gap"]):
         assert gap.item() == pytest.approx(0.2663423, abs=1e-6)
     batch = graphs_from_items([atoms], cutoff=5.0).graphs.batch([0])
-    exported = torch.jit.load(FOLDER / "bounded_forces_export_1.pt")(batch)["forces"]
+    exported = torchscript.load(FOLDER / "bounded_forces_export_1.pt")(batch)["forces"]
     (loaded,) = pyhybrid.load(FOLDER / "bounded_checkpoint_3.pt").predict(atoms)["forces"]
     for forces in (exported, loaded):
         assert forces[1, 0].item() == pytest.approx(0.1783426, abs=1e-6)
@@ -62,7 +63,7 @@ def test_exports_with_forces_still_find_their_backward_operators(name, energy, f
     batch = graphs_from_items([atoms], cutoff=3.5).graphs.batch([0])
     ones = torch.ones(2, dtype=torch.float64)
     batch |= {"numbers": batch["numbers"].long(), "owned": ones, "inverse_volume": ones[:1]}
-    export = torch.jit.load(FOLDER / f"{name}_forces_export_1.pt")
+    export = torchscript.load(FOLDER / f"{name}_forces_export_1.pt")
     results = [export(batch), export.evaluate(batch)]
     if name == "committee":
         results.append(pyhybrid.load(FOLDER / "committee_checkpoint_2.pt").committee(batch))

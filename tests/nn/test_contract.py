@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from rdkit import Chem
 from specimens import SMILES, batch_of, crystals, molecules, predict
 
+from pyhybrid.deploy import torchscript
 from pyhybrid.deploy.description import input_fields
 from pyhybrid.deploy.export import export_model
 from pyhybrid.nn.convs import CONVS
@@ -113,7 +114,7 @@ def test_the_export_matches_whatever_the_edge_order(cases, scheme, tmp_path):
     order = torch.randperm(batch["edge_index"].size(1))
     inputs = {name: batch[name] for name in input_fields(model)}
     inputs |= {name: batch[name][order] for name in ("shifts", "bond_categories") if name in batch}
-    outputs = torch.jit.load(tmp_path / "model.pt")(
+    outputs = torchscript.load(tmp_path / "model.pt")(
         inputs | {"edge_index": batch["edge_index"][:, order]}
     )
     graphs, atoms = predict(model, items)

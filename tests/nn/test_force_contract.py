@@ -8,6 +8,7 @@ import torch
 from numpy.testing import assert_allclose
 from specimens import batch_of, crystals, molecules, predict
 
+from pyhybrid.deploy import torchscript
 from pyhybrid.deploy.export import export_model
 from pyhybrid.errors import InputError
 from pyhybrid.nn.convs import CONVS
@@ -116,7 +117,7 @@ def test_a_loss_on_forces_has_the_right_gradient(models):
 def test_an_export_gives_the_same_forces_and_stress(build, conv, tmp_path):
     model = build("crystals", conv, 4, ("total", "forces", "stress"))
     export_model(model, tmp_path / "model.pt")
-    exported, (graphs, forces) = torch.jit.load(tmp_path / "model.pt"), predict(model, crystals())
+    exported, (graphs, forces) = torchscript.load(tmp_path / "model.pt"), predict(model, crystals())
     for _ in range(3):  # TorchScript optimises after the first calls
         outputs = exported(batch_of(model, crystals()))
         assert_allclose(outputs["stress"], graphs[:, 1:], atol=1e-8)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from pyhybrid.checks.encodings import batch_errors, encoding_errors
+from pyhybrid.deploy import torchscript
 from pyhybrid.ops.encodings import (
     laplacian_eigenvectors,
     laplacian_encodings,
@@ -114,10 +115,9 @@ def test_threads_do_not_change_the_result(batch, operator):
     assert_same(*results)
 
 
-@pytest.mark.filterwarnings("ignore:.*torch.jit.script.*deprecated")
 @each_operator
 def test_torchscript(batch, operator):
-    assert_same(torch.jit.script(operator)(*batch), operator(*batch))
+    assert_same(torchscript.script(operator)(*batch), operator(*batch))
 
 
 @each_operator

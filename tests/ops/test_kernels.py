@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from pyhybrid import ops
 from pyhybrid.checks.cases import CASES
 from pyhybrid.checks.kernels import derivatives, is_real, on_device
+from pyhybrid.deploy import torchscript
 
 
 @pytest.fixture(params=CASES, scope="module")
@@ -104,7 +105,7 @@ def test_strided_views_are_read_right(case, both, step):
 def test_torchscript_and_compile_agree_with_eager(case, both):
     torch.compiler.reset()
     compiled = torch.compile(case.operator, fullgraph=True, dynamic=True, backend="aot_eager")
-    for function, order in ((torch.jit.script(case.operator), 2), (compiled, 1)):
+    for function, order in ((torchscript.script(case.operator), 2), (compiled, 1)):
         arguments = both(20, 5)[0]
         assert_all_close(
             derivatives(function, arguments, order=order),

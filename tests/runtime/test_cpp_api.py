@@ -7,7 +7,6 @@ import ase.io
 import networkx
 import numpy as np
 import pytest
-import torch
 import vesin
 from ase import Atoms
 from numpy.testing import assert_allclose
@@ -16,6 +15,7 @@ from simulations import CUTOFF, ROOT, SANITIZER_OPTIONS, alloy
 import pyhybrid
 from benchmarks.cmake import build_project
 from pyhybrid.data import graphs_from_items
+from pyhybrid.deploy import torchscript
 from pyhybrid.sample import SAMPLE_PATH
 
 FORMATS = ROOT / "tests" / "formats"
@@ -278,7 +278,7 @@ def test_a_committees_error_bars_are_the_same_everywhere(drive, potential, expor
     expected, calculator = pyhybrid.load(run).predict(atoms), pyhybrid.Calculator(run)
     assert {"energy_spread", "forces_spread", "forces_lower", "forces_upper"} < expected.keys()
     _, from_cpp = drive(exported(run), [system_of(atoms)])
-    scripted = torch.jit.load(exported(run))(graphs_from_items([atoms], CUTOFF).graphs.batch([0]))
+    scripted = torchscript.load(exported(run))(graphs_from_items([atoms], CUTOFF).graphs.batch([0]))
     for name, (values,) in expected.items():
         for other in (from_cpp[name], scripted[name], calculator.get_property(name, atoms)):
             assert_allclose(np.ravel(other), np.ravel(values), atol=2e-5)

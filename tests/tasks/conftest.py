@@ -3,6 +3,7 @@ import itertools
 import pytest
 
 import pyhybrid
+from pyhybrid.deploy import torchscript
 
 
 @pytest.fixture(scope="session")
@@ -24,13 +25,11 @@ def fit(tmp_path_factory):
 @pytest.fixture
 def script(tmp_path):
     """From a run to its TorchScript export."""
-    import torch
-
     from pyhybrid.export import main
 
     def script(run):
         assert main([str(run.path), "--out", str(tmp_path / "model.pt")]) == 0
-        return torch.jit.load(tmp_path / "model.pt")
+        return torchscript.load(tmp_path / "model.pt")
 
     return script
 
