@@ -3,6 +3,9 @@ import os
 import pytest
 import torch
 
+# torch_geometric 2.8, the tests' reference, calls this on import, and torch 2.16 lacks it.
+vars(torch.jit).setdefault("script", torch.jit._script.script)
+
 
 def pytest_addoption(parser):
     parser.addoption("--device", default="cpu", help="for the operator and contract suites")
