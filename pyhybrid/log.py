@@ -18,9 +18,9 @@ if log.level == logging.NOTSET:
 
 
 @contextlib.contextmanager
-def silenced(silent: bool) -> Iterator[None]:
-    before, log.disabled = log.disabled, log.disabled or silent
+def silenced(silent: bool, logger: logging.Logger = log) -> Iterator[None]:
+    before, logger.disabled = logger.disabled, logger.disabled or silent
     try:
         yield
     finally:
-        log.disabled = before
+        logger.disabled = before

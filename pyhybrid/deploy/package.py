@@ -1,6 +1,7 @@
 """An AOTInductor package: the model as machine code, for this torch and this kind of processor."""
 
 import json
+import logging
 import tempfile
 import warnings
 from pathlib import Path
@@ -14,6 +15,7 @@ from pyhybrid.deploy.evaluation import Evaluation
 from pyhybrid.deploy.hydrogens import LACKS_HYDROGENS, StrippedHydrogens
 from pyhybrid.deploy.tracing import ATOMS, EDGES, blank_batch, trace
 from pyhybrid.errors import InputError
+from pyhybrid.log import log, silenced
 from pyhybrid.nn.committee import Committee
 
 # Inductor's settings, some of which the older versions of torch lack.
@@ -21,11 +23,13 @@ _OPTIONS = {
     "cpp.dynamic_threads": True,
     "cpp.march": "",  # so that the code needs no more than the stated `cpu_capability`
     "aot_inductor.enable_line_tables": False,
+    "aot_inductor.precompile_headers": False,  # They would stay in /tmp, and take 270 MB.
 }
 
 
 def package_records(committee: Committee) -> dict[str, bytes]:
     """The files of the archive, by name."""
+    log.info("Compiling the model, which takes about a minute")
     evaluation, stripped = Evaluation(committee), StrippedHydrogens(shortcut=False)
 
     def evaluate(batch: Batch) -> Batch:
@@ -53,6 +57,7 @@ def package_records(committee: Committee) -> dict[str, bytes]:
 
 def _compile(module: torch.fx.GraphModule, batch: Batch, path: Path) -> None:
     from torch._inductor import aoti_compile_and_package, config, exc
+    from torch._inductor.runtime.cache_dir_utils import temporary_cache_dir
 
     shapes = {
         name: {
@@ -63,7 +68,11 @@ def _compile(module: torch.fx.GraphModule, batch: Batch, path: Path) -> None:
     program = torch.export.export(module, (batch,), dynamic_shapes=(shapes,))
     options = {key: value for key, value in _OPTIONS.items() if key in config.get_config_copy()}
     try:
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # torch's, to itself
+        with (
+            temporary_cache_dir(str(path.parent)),
+            warnings.catch_warnings(action="ignore", category=FutureWarning),  # torch's, to itself
+            silenced(True, logging.getLogger("torch.utils.cpp_extension")),  # on a missing GPU
+        ):
             aoti_compile_and_package(program, package_path=str(path), inductor_configs=options)
     except exc.InductorError as error:
         if isinstance(error.inner_exception, exc.InvalidCxxCompiler):
