@@ -29,11 +29,15 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         # torch.load does not look at the archive's checksums.
         archive = zipfile.ZipFile(buffer)
+        if any(name.endswith("/pyhybrid.json") for name in archive.namelist()):
+            raise InputError(f"{path} is an export, for C++ and LAMMPS; give its run folder")
         if archive.testzip() or any(name.endswith("/constants.pkl") for name in archive.namelist()):
             raise ValueError("damaged, or TorchScript")
         buffer.seek(0)
         contents = torch.load(buffer, map_location="cpu", weights_only=True)
         version = int(contents["format_version"])
+    except InputError:
+        raise
     except Exception:  # a foreign file can fail in any way
         raise InputError(f"{path} is damaged, or is not a pyhybrid checkpoint") from None
     if version > FORMAT_VERSION:

@@ -45,8 +45,13 @@ class Parser(argparse.ArgumentParser):
             help="any setting by its dotted key, such as training.loss=mse",
         )
 
+    def add_smiles_option(self, dest: str = "smiles_column") -> None:
+        self.add_argument(
+            "--smiles-column", dest=dest, metavar="NAME", help="if it is not called `smiles`"
+        )
+
     def add_reading_options(self) -> None:
-        self.add_argument("--smiles-column", metavar="NAME", help="if it is not called `smiles`")
+        self.add_smiles_option()
         self.add_argument("--labels", metavar="TABLE", help="a table with the model's extra inputs")
         self.add_argument("--join-column", metavar="NAME", help="that table's column of names")
 
@@ -68,7 +73,7 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
 
 
 def run_command(command: Callable[[], object], on_all_ranks: bool = False) -> int:
-    atexit.register(gc.freeze)  # Else the interpreter ends by collecting all of torch's objects.
+    atexit.register(_skip_last_collection)
     world = World()
     try:
         world = current_world()
@@ -81,7 +86,14 @@ def run_command(command: Callable[[], object], on_all_ranks: bool = False) -> in
         if world.first or not world.all_failed:
             print("error:", *cause.splitlines(), file=sys.stderr, flush=True)
         return 1
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        # Of nested folders, such as a committee's and a member's, the outer one's note is last.
+        print("interrupted", *getattr(interrupt, "__notes__", [])[-1:], sep="; ", file=sys.stderr)
         return 130
     return 0
+
+
+def _skip_last_collection() -> None:
+    """Else the interpreter ends by going over all of torch's objects."""
+    if "triton" not in sys.modules:  # It would list its uncollected objects as leaks.
+        gc.freeze()

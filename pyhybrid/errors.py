@@ -15,8 +15,11 @@ class Paused(SystemExit):
 def unknown_choice(kind: str, name: str, choices: Collection[str]) -> InputError:
     """An error such as "unknown target 'lgp'; did you mean 'logp'? (choices: logp, sas)"."""
     by_lower_case = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.4)
-    hint = f"; did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    # A shell splits a name with spaces that is not in quotes.
+    split = [choice for choice in by_lower_case if choice.startswith(f"{name.lower()} ")]
+    nearest = split or difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.4)
+    quoted = ", in quotes" if split else ""
+    hint = f"; did you mean {by_lower_case[nearest[0]]!r}{quoted}?" if nearest else ""
     listed = ", ".join(list(choices)[:20]) + (", ..." if len(choices) > 20 else "")
     return InputError(f"unknown {kind} {name!r}{hint} (choices: {listed or 'none'})")
 

@@ -31,6 +31,7 @@ def parse_settings(
             help=field.metadata["description"]
             + f" (default: {field.default})" * (field.default is not None),
         )
+    parser.add_smiles_option("input.smiles_column")
     parser.add_argument("--resume", action="store_true", help="continue the work in --out")
     parser.add_set_option()
     options = {name: value for name, value in vars(parser.parse(argv)).items() if value is not None}

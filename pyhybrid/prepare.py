@@ -20,9 +20,11 @@ def _prepare(argv: Sequence[str] | None) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="STORE.bp")
     for name in _OPTIONS:
         parser.add_argument(f"--{name}", help=schema()[f"input.{name}"].metadata["description"])
+    parser.add_smiles_option("input.smiles_column")
     parser.add_set_option()
     options = parser.parse(argv)
-    given = {name: value for name in _OPTIONS if (value := getattr(options, name))}
+    names = (*_OPTIONS, "input.smiles_column")
+    given = {name: value for name in names if (value := getattr(options, name))}
     config = build_config(
         {"model.scheme": 4, "model.additions": True}
         | flatten(given | parse_assignments(options.set))

@@ -11,12 +11,11 @@ from pyhybrid.training.fit import fit
 
 def _train(argv: Sequence[str] | None) -> None:
     parser = Parser("train", __doc__)
-    parser.add_argument("--from", dest="start_from", metavar="RUN", help=_help("start_from"))
+    own = parser.add_argument_group("fine-tuning and logging")  # Listed after the usual options.
+    own.add_argument("--from", dest="start_from", metavar="RUN", help=_help("start_from"))
     for name in ("freeze", "tensorboard"):
         key = f"training.{name}"
-        parser.add_argument(
-            f"--{name}", dest=key, action="store_true", default=None, help=_help(key)
-        )
+        own.add_argument(f"--{name}", dest=key, action="store_true", default=None, help=_help(key))
     fit(**parse_settings(parser, argv, {"ensemble": "ensemble"}))
 
 

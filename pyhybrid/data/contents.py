@@ -30,6 +30,8 @@ def contents_of(path: Path, settings: InputConfig) -> Contents:
         file = File(path)
         if reader := reader_by_name(file) or reader_by_content(file, alone=True):
             return Contents(reader, {"": file}, side_tables(path))
+        if file.suffix in (".xls", ".xlsx", ".ods"):
+            raise InputError(f"{path} is a workbook; save its sheet as CSV")
         raise InputError(f"{path} is not a file of a known format ({_known()})")
     if is_store(path):
         raise InputError(f"{path} is a store already, which only serves as the whole of --data")

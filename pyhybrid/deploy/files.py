@@ -41,11 +41,13 @@ def predict_file(
     if writer not in (TABLE, CIF_ARCHIVE) and _is_among(out, data):
         raise InputError(f"{out} would be read as part of {data}; choose another --out")
     check_replaceable(out, "predict", writer.wrote)
-    records = errors = 0
+    records, errors, first_error = 0, 0, ""
 
     def counted(results: Results, progress: tqdm) -> Results:
-        nonlocal records, errors
+        nonlocal records, errors, first_error
         for block, screened, predictions in results:
+            causes = (f"record {n:,}: {e}" for n, e in enumerate(screened.errors, records + 1) if e)
+            first_error = first_error or next(causes, "")
             records += len(screened.errors)
             errors += sum(map(bool, screened.errors))
             progress.update(len(screened.errors))
@@ -56,8 +58,9 @@ def predict_file(
         check_inputs(predictor, data, first[0])
         with tqdm(desc="Predicting", unit=" records", disable=None, leave=False) as progress:
             writer.write(out, counted(itertools.chain([first], results), progress))
-    failed = f"; {errors:,} have an error in place of a prediction" if errors else ""
-    log.info(f"Wrote {records:,} records to {out}{failed}")
+    log.info(f"Wrote {records:,} records to {out}")
+    if errors:
+        log.info(f"{errors:,} of them got an error in place of a prediction; first, {first_error}")
 
 
 def _results(

@@ -20,7 +20,7 @@ from pyhybrid.data.labels import read_named
 from pyhybrid.data.objects import as_list, is_one_item, set_attribute
 from pyhybrid.deploy.domain import out_of_domain
 from pyhybrid.deploy.embeddings import EMBEDDING, embed
-from pyhybrid.errors import InputError, unknown_choice
+from pyhybrid.errors import InputError, some, unknown_choice
 from pyhybrid.nn import Model, Target
 from pyhybrid.nn.committee import Committee, error_bars
 from pyhybrid.nn.profile import column_names
@@ -151,7 +151,9 @@ def load(run: str | os.PathLike[str]) -> Predictor:
     """The best model of a run folder, or the model in one of its checkpoint files."""
     path = Path(run)
     if not path.is_file() and not (path := path / BEST).is_file():
-        raise InputError(f"{os.fspath(run)} is not a run folder: there is no {path}")
+        inside = sorted(str(best.parent) for best in Path(run).glob(f"scheme-*/seed-*/{BEST}"))
+        hint = f"; give the run that the study recommends, one of {some(inside)}" if inside else ""
+        raise InputError(f"{os.fspath(run)} is not a run folder: there is no {path}{hint}")
     # Building a model draws initial weights, and forces need weights that autograd can keep.
     with torch.random.fork_rng([]), torch.inference_mode(False):
         saved = read_checkpoint(path)

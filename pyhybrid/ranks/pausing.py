@@ -1,9 +1,10 @@
-"""Ending a job on SIGTERM or SIGUSR1, which is how schedulers ask."""
+"""Ending a job on SIGTERM or SIGUSR1, which is how schedulers ask, or on Ctrl-C."""
 
 import contextlib
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from pyhybrid.errors import Paused
 from pyhybrid.log import log
@@ -32,3 +33,13 @@ def on_signal(act: Callable[[], None] = _pause) -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler or signal.SIG_DFL)
+
+
+@contextlib.contextmanager
+def with_resume_hint(folder: Path) -> Iterator[None]:
+    """Adds to a `KeyboardInterrupt` a note on how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"continue with --out {folder} --resume")
+        raise

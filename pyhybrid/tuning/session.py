@@ -13,6 +13,7 @@ from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL
 from pyhybrid.log import log, silenced
 from pyhybrid.ranks import World
+from pyhybrid.ranks.pausing import with_resume_hint
 from pyhybrid.settings import to_settings
 from pyhybrid.training.folder import MAY_MOVE, claim, new_folder
 from pyhybrid.training.run import prepare, resolve
@@ -76,6 +77,7 @@ def _open(plan: Plan, pool: Pool, of_items: bool, held: contextlib.ExitStack) ->
         f"{len(pool.workers)} at a time"
     )
     folder = Path(config.out or new_folder(source))
+    held.enter_context(with_resume_hint(folder))
     claim(folder / TRIALS, True, held)  # not the folder itself, which the winner's run claims
     for leftover in folder.glob(f"{PARTIAL}*"):
         shutil.rmtree(leftover)

@@ -51,3 +51,9 @@ def test_doctor_passes_and_names_a_wrong_kernel(monkeypatch, capsys):
     monkeypatch.setitem(CASES, "silu", wrong)
     assert doctor.main([]) == 1
     assert re.findall(r"(\w+) +WRONG", capsys.readouterr().out)[0] == "silu"
+
+
+def test_the_version_names_torch_too(command, monkeypatch, capsys):
+    monkeypatch.setattr("importlib.metadata.version", {"pyhybrid": "1.2", "torch": "3.4"}.get)
+    assert command("--version") == (0, "")
+    assert capsys.readouterr().out == "pyhybrid 1.2, torch 3.4\n"

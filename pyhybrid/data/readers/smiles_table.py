@@ -57,9 +57,7 @@ def _find_header(file: File, wanted: str, readings: list[Reading]) -> Reading:
         return min(headers, key=lambda header: (header.position, -len(header.cells)))
     likely_header = max((reading.cells for reading in readings[: 5 * len(DELIMITERS)]), key=len)
     error = unknown_choice("SMILES column", wanted, [cell.strip()[:40] for cell in likely_header])
-    raise InputError(
-        f"{file}: {error}; add a header or set input.smiles_column (--smiles-column in predict)"
-    )
+    raise InputError(f"{file}: {error}; add a header or pass --smiles-column (input.smiles_column)")
 
 
 def _as_structure(record: Record) -> None:
