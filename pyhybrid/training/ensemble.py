@@ -19,7 +19,7 @@ from pyhybrid.errors import InputError, Paused
 from pyhybrid.log import log, silenced
 from pyhybrid.nn.committee import LOWER, SPREAD, UPPER, Committee, error_bars
 from pyhybrid.ranks import current_world
-from pyhybrid.ranks.pausing import on_signal
+from pyhybrid.ranks.pausing import on_signal, with_resume_hint
 from pyhybrid.training.calibration import calibrate
 from pyhybrid.training.folder import (
     CONFIG,
@@ -43,6 +43,7 @@ def train_committee(config: Config, resume: bool, items: Iterable[Any] | None = 
         config = resolve(config, dataset, source if items is None else dataset.store)
         _check_names([target.name for target in config.targets])
         folder = Path(config.out or world.on_first(lambda: new_folder(source)))
+        held.enter_context(with_resume_hint(folder))
         world.on_first(lambda: _begin(folder, config, dataset, resume, held))
         runs = []
         for number in range(1, config.ensemble + 1):

@@ -11,7 +11,6 @@ from pyhybrid.checkpoint import BEST, LAST
 from pyhybrid.config import BEFORE_THEY_WERE_SET, Config
 from pyhybrid.errors import InputError
 from pyhybrid.files import PARTIAL, locked
-from pyhybrid.ranks.pausing import with_resume_hint
 from pyhybrid.settings import build_config, flatten, read_settings, to_settings
 
 CONFIG, HISTORY, METRICS = "config.yaml", "history.csv", "metrics.json"
@@ -75,7 +74,6 @@ def claim(folder: Path, resume: bool, held: contextlib.ExitStack) -> None:
     """Keep other processes out of the folder until `held` closes."""
     try:
         held.enter_context(locked(folder, wait=False))
-        held.enter_context(with_resume_hint(folder))
     except BlockingIOError:
         raise InputError(f"another process is training in {folder}") from None
     check_folder(folder, resume)

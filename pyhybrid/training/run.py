@@ -27,7 +27,7 @@ from pyhybrid.files import write_atomically
 from pyhybrid.log import silenced
 from pyhybrid.nn import Model, Profile, graph_encoders, resolve_model
 from pyhybrid.ranks import World, current_world
-from pyhybrid.ranks.pausing import on_signal
+from pyhybrid.ranks.pausing import on_signal, with_resume_hint
 from pyhybrid.settings import to_yaml
 from pyhybrid.training.defaults import batch_size, input_dropout, peak_rate
 from pyhybrid.training.description import describe
@@ -95,6 +95,7 @@ def train(
 
         folder = Path(config.out or world.on_first(lambda: new_folder(source)))
         world.on_first(lambda: claim(folder, resume, held))
+        held.enter_context(with_resume_hint(folder))
         loop = Loop(trainer, dataset, config, folder, identity, timer)
         if saved:
             loop.resume(saved)
