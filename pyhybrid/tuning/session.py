@@ -11,6 +11,7 @@ from pyhybrid.devices import takes_gpu
 from pyhybrid.errors import InputError
 from pyhybrid.log import log, silenced
 from pyhybrid.ranks import World
+from pyhybrid.ranks.pausing import with_resume_hint
 from pyhybrid.settings import to_settings
 from pyhybrid.training.folder import MAY_MOVE, claim, new_folder, remove_leftovers
 from pyhybrid.training.run import prepare, resolve
@@ -77,6 +78,7 @@ def _open(plan: Plan, pool: Pool, of_items: bool, held: contextlib.ExitStack) ->
         f"{len(pool.workers)} at a time"
     )
     folder = Path(config.out or new_folder(source))
+    held.enter_context(with_resume_hint(folder))
     claim(folder / TRIALS, True, held)  # not the folder itself, which the winner's run claims
     remove_leftovers(folder)
     resolved = to_settings(resolve(config, dataset, dataset.store if of_items else source))
