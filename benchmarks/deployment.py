@@ -20,6 +20,7 @@ from benchmarks.settings import SETTINGS
 from benchmarks.timing import Comparison, against_the_best, cores, threads
 from pyhybrid.config import InputConfig
 from pyhybrid.data import graphs_from_items
+from pyhybrid.deploy import torchscript
 from pyhybrid.deploy.export import export_model
 
 
@@ -49,7 +50,7 @@ def from_cpp(case: Case, work: str, baseline: Path, exports: list[Path]) -> Iter
 
 def from_ase(case: Case, work: str, baseline: Path, run: Path) -> Comparison:
     """The baseline is also given vesin's search for neighbours, whose result it does not need."""
-    atoms, calculator, script = case.atoms, pyhybrid.Calculator(run), torch.jit.load(baseline)
+    atoms, calculator, script = case.atoms, pyhybrid.Calculator(run), torchscript.load(baseline)
     neighbours = vesin.NeighborList(cutoff=InputConfig.cutoff, full_list=True)
 
     def theirs(optimise: bool) -> None:

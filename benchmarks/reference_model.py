@@ -116,11 +116,15 @@ class ReferenceModel(nn.Module):
         for block in self.blocks:
             x, state = block(x, state, graph, batch["segments"])
         shares = self.head(x)[:, 0].double() * self.target.scale + batch["references"]
-        totals = shares.new_zeros(len(batch["segments"].ptr) - 1)
-        totals = totals.index_add(0, batch["graph_of_node"], shares)
+        count = len(batch["segments"].ptr) - 1
+        # One graph needs no scatter, and inductor can fail on one.
+        graphs = batch["graph_of_node"] if count > 1 else None
+        if graphs is None:
+            totals = shares.sum(0, keepdim=True)
+        else:
+            totals = shares.new_zeros(count).index_add(0, graphs, shares)
         if not self.pooling:
             return totals
-        sums = global_add_pool(x, batch["graph_of_node"], len(totals))
-        largest = global_max_pool(x, batch["graph_of_node"], len(totals))
+        sums, largest = global_add_pool(x, graphs, count), global_max_pool(x, graphs, count)
         pools = [sums / self.mean_size, sums / batch["segments"].ptr.diff()[:, None], largest]
         return totals + self.pooling(torch.cat(pools, 1))[:, 0] * self.target.spread
