@@ -21,10 +21,18 @@ class AcrossQueries {
         by_column_(a.width, kQueries),
         by_row_(kQueries, a.width) {}
 
-  void forward(Heads head) {
+  void forward(Heads head) { forward(head, 0, head.nodes); }
+
+  void backward(Heads head) {
+    backward(head, 0, head.nodes);
+    write_sums(head);
+  }
+
+  // For the queries [begin, end).
+  void forward(Heads head, Index begin, Index end) {
     const auto [k, v] = keys_and_values(head);
-    for (Index first = 0; first < head.nodes; first += kQueries) {
-      const Index count = std::min(kQueries, head.nodes - first);
+    for (Index first = begin; first < end; first += kQueries) {
+      const Index count = std::min(kQueries, end - first);
       const Matrix<T> weights = softmax_.scores(k.rows, count),
                       out = by_column_.column_range(0, weights.columns);
       transpose(by_column_, head.of(a_.q.value).row_range(first, count));
@@ -36,10 +44,11 @@ class AcrossQueries {
     }
   }
 
-  void backward(Heads head) {
+  // It keeps what those queries add to the gradients of the keys and values.
+  void backward(Heads head, Index begin, Index end) {
     const auto [k, v] = keys_and_values(head);
-    for (Index first = 0; first < head.nodes; first += kQueries) {
-      const Index count = std::min(kQueries, head.nodes - first);
+    for (Index first = begin; first < end; first += kQueries) {
+      const Index count = std::min(kQueries, end - first);
       const Input<T> q = head.of(a_.q.value).row_range(first, count);
       const Input<T> grad = head.of(a_.out.grad).row_range(first, count);
       const Matrix<T> weights = softmax_.scores(k.rows, count), of_scores = softmax_.grads();
@@ -51,14 +60,23 @@ class AcrossQueries {
 
       copy_in(by_row_, grad);
       multiply(v_grad_, as_is(weights.column_range(0, count)), by_row_,
-               first ? v_grad_ : Input<T>{});
+               first > begin ? v_grad_ : Input<T>{});
       copy_in(by_row_, q);
       multiply(k_grad_, as_is(of_scores.column_range(0, count)), by_row_,
-               first ? k_grad_ : Input<T>{});
+               first > begin ? k_grad_ : Input<T>{});
       if (!a_.q.grad) continue;
       multiply(by_column_.column_range(0, of_scores.columns), transposed(k), of_scores);
       transpose(head.of(a_.q.grad).row_range(first, count), by_column_.column_range(0, count));
     }
+  }
+
+  void add_sums(const AcrossQueries& other) const {
+    const Index size = k_grad_.rows * k_grad_.columns;
+    add_rows(k_grad_.data, k_grad_.data, other.k_grad_.data, size);
+    add_rows(v_grad_.data, v_grad_.data, other.v_grad_.data, size);
+  }
+
+  void write_sums(Heads head) const {
     if (a_.k.grad) copy_out(head.of(a_.k.grad), k_grad_);
     if (a_.v.grad) copy_out(head.of(a_.v.grad), v_grad_);
   }

@@ -152,6 +152,15 @@ def test_wide_layers_match_the_reference(name, device):
     assert_all_close(ours, derivatives(CASES[name].reference, arguments))
 
 
+def test_threads_share_the_queries_of_a_graph_that_outweighs_the_others(device):
+    arguments = [*torch.randn(3, 310, 1, 5, dtype=torch.float64), torch.tensor([0, 4, 304, 310])]
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    ours = derivatives(ops.segment_attention, on_device(arguments, device))
+    torch.set_num_threads(before)
+    assert_all_close(ours, derivatives(CASES["attention"].reference, arguments))
+
+
 def test_nodes_that_tie_for_a_maximum_share_its_gradient(device):
     x = torch.tensor([[1.0], [3], [3], [2]], device=device, requires_grad=True)
     ops.pools(x, torch.tensor([0, 3, 4], device=device))[:, 2].sum().backward()
