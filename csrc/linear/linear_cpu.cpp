@@ -51,15 +51,18 @@ template <Isa isa, class T>
 void Linear<isa, T>::backward(const LinearArguments<T>& a) {
   const Index inputs = a.weight.value.columns, outputs = a.weight.value.rows;
   const Index height = tile_rows(a);
-  const Tile<T> weight(outputs, inputs);
-  copy_in(weight, a.weight.value);
+  // Products read rows in whole vectors.
+  const Tile<T> padded_weight(inputs % kLanes<T> && a.x.grad ? outputs : 0, inputs);
+  if (padded_weight.rows) copy_in(padded_weight, a.weight.value);
+  const Input<T> weight = padded_weight.rows ? padded_weight : a.weight.value;
   const Partition parts = rows_of(a);
-  std::vector<Tile<T>> partial_sums(parts.size());  // the weight's, transposed, then the bias's
+  std::vector<Tile<T>> weight_sums(parts.size()), bias_sums(parts.size());
 
   parts.run([&](Index part, Index begin, Index end) {
-    const Tile<T>& sums = partial_sums[part] = Tile<T>(inputs + 1, outputs);
-    const Tile<T> activated(height, inputs), slopes(height, inputs);
-    const Tile<T> grad_tile(height, outputs), product(height, inputs);
+    const Tile<T>& sums = weight_sums[part] = Tile<T>(a.weight.grad ? outputs : 0, inputs);
+    bias_sums[part] = Tile<T>(1, outputs);
+    const Tile<T> x_tile(height, inputs);
+    const Tile<T> slopes(a.activate ? height : 0, inputs), product(slopes.rows, inputs);
     Lookahead lookahead;
     for (Index first = begin; first < end; first += height) {
       const Index rows = std::min(height, end - first);
@@ -68,7 +71,7 @@ void Linear<isa, T>::backward(const LinearArguments<T>& a) {
         lookahead.add(matrix, first + rows, height);
       const Input<T> grad = a.out.grad.row_range(first, rows);
       Input<T> x = a.x.value.row_range(first, rows);
-      if (a.activate) x = activate_rows<T>(x, activated, slopes);
+      if (a.activate) x = activate_rows<T>(x, x_tile, slopes);
       if (a.x.grad) {
         const Matrix<T> x_grad = a.x.grad.row_range(first, rows);
         multiply(a.activate ? product : x_grad, as_is(grad), weight, {}, &lookahead);
@@ -83,15 +86,16 @@ void Linear<isa, T>::backward(const LinearArguments<T>& a) {
       if (a.weight.grad) {
         // Reading a little past each row only fills the padding of the sums, but the last rows
         // have nothing after them.
-        const bool last = (a.out.grad.rows - first - rows) * grad.stride < kLanes<T>;
-        if (last) copy_in(grad_tile, grad);
-        multiply(sums, transposed(x), last ? grad_tile : grad, sums, &lookahead);
+        const bool last = !a.activate && (a.x.value.rows - first - rows) * x.stride < kLanes<T>;
+        if (last) copy_in(x_tile, x);
+        multiply(sums, transposed(grad), last ? x_tile : x, sums, &lookahead);
       }
-      if (a.bias.grad) add_column_sums(sums[inputs], grad);
+      if (a.bias.grad) add_column_sums(bias_sums[part].data, grad);
     }
   });
 
-  write_linear_gradients(a.weight.grad, a.bias.grad, sum_of(partial_sums));
+  copy_out(a.weight.grad, sum_of(weight_sums));
+  copy_out(a.bias.grad, sum_of(bias_sums));
 }
 
 PYHYBRID_INSTANTIATE(Linear);

@@ -57,6 +57,7 @@ class Tape : public torch::CustomClassHolder {
       for (const Storage& storage : std::exchange(step->spent, {})) {
         if (read_later.insert(storage.get()).second) step->spent.push_back(storage);
       }
+      add_in_place(*step);
       needed.push_back(std::move(*step));
     }
     steps_.assign(needed.rbegin(), needed.rend());
@@ -132,6 +133,20 @@ class Tape : public torch::CustomClassHolder {
                                   std::pair(result.storage().getWeakStorageImpl(), made.storage));
     });
     if (!step.op.hasTag(at::Tag::inplace_view)) tape.steps_.push_back(std::move(step));
+  }
+
+  // Autograd adds gradients into a new tensor while it is recorded. One term is often done with.
+  static void add_in_place(Step& step) {
+    if (step.op.operator_name() != c10::OperatorName("aten::add", "Tensor")) return;
+    const Tensor first = step.arguments[0].toTensor(), second = step.arguments[1].toTensor();
+    const Made& sum = step.results[0];
+    const auto is_first = [&](const Storage& x) { return x.get() == storage_of(first); };
+    if (std::ranges::any_of(step.spent, is_first) && storage_of(first) != storage_of(second) &&
+        first.sizes() == second.sizes() && first.dtype() == second.dtype() &&
+        first.strides() == sum.strides && first.storage_offset() == 0 &&
+        first.storage().nbytes() == sum.storage->nbytes()) {
+      step.op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::add_", "Tensor");
+    }
   }
 
   void unhook() {

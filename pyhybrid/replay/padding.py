@@ -31,7 +31,7 @@ class Buckets(NamedTuple):
 
 # Below these steps a GPU takes no longer for more work. A CPU pays for each row.
 COARSE = Buckets({"graph": 32, "node": 256, "edge": 2048, "pair": 1024}, digits=4)
-FINE = Buckets({"graph": 8, "node": 8, "edge": 32, "pair": 16}, digits=6)
+FINE = Buckets({"graph": 8, "node": 4, "edge": 32, "pair": 16}, digits=6)
 
 
 class Slot(NamedTuple):

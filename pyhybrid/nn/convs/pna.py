@@ -29,6 +29,21 @@ class Pna(Conv):
             site.profile.mean_degree,
             site.profile.mean_log_degree,
         )
+        # The CPU's kernel makes a weight for each degree. Below this, too few nodes share one.
+        degrees = 5 * site.profile.mean_degree**0.5
+        self.few_nodes = int(degrees * (80 + width) / 12)
+
+    def _update_of_few(
+        self, x: Tensor, messages: Tensor, receiver: Tensor, offsets: Tensor
+    ) -> Tensor:
+        """`ops.degree_linear`, through its wide input."""
+        degree = offsets.diff().to(x.dtype).unsqueeze(1)
+        shift = ops.linear(x, receiver[:, :-1], receiver[:, -1]) * degree.clamp(max=1)
+        messages = messages + torch.cat([shift, shift, shift, torch.zeros_like(shift)], 1)
+        logarithm = degree.clamp(min=1).log1p() / self.mean_log_degree
+        scaled = messages * logarithm, messages / logarithm, messages * (degree / self.mean_degree)
+        wide = torch.cat([x, messages, scaled[0], scaled[1], scaled[2]], 1)
+        return ops.linear(wide, self.update.weight, self.update.bias)
 
     def forward(self, x: Tensor, state: Tensor | None, edges: Edges) -> Step:
         width = x.size(1)
@@ -45,6 +60,8 @@ class Pna(Conv):
             edges.offsets,
             by_sender=edges.by_sender,
         )
+        if x.size(0) < self.few_nodes and not x.is_cuda:
+            return self.output(self._update_of_few(x, messages, receiver, edges.offsets)), state
         # For many nodes, it is cheaper to multiply the last two layers' weights first.
         merge = x.size(0) > 24 * width
         weight: Tensor = self.update.weight
