@@ -1,1 +1,7 @@
 #include "pools/steps.h"
+
+namespace pyhybrid {
+
+PYHYBRID_CHANNEL_KERNEL(Pools, PoolsArguments, PoolsForward, PoolsBackward);
+
+}  // namespace pyhybrid

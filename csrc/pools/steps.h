@@ -1,4 +1,4 @@
-// The kernel, for both devices.
+// The work on some channels of one graph, for both devices.
 #pragma once
 
 #include "common/channels.h"
@@ -13,11 +13,9 @@ struct PooledNodes {
   Channels<T> first;
   Index count;
 
-  // A GPU's `ptr` is unchecked, so the rows are kept within x.
   PYHYBRID_SHARED static PooledNodes of(const PoolsArguments<T>& a, Channels<T> graph) {
-    const Index first = vmax<Index>(a.ptr[graph.row], 0);
-    const Index end = vmin<Index>(a.ptr[graph.row + 1], a.x.value.rows);
-    return {{first, graph.width, graph.offset, graph.count}, end - first};
+    const Index first = a.ptr[graph.row];
+    return {{first, graph.width, graph.offset, graph.count}, a.ptr[graph.row + 1] - first};
   }
 
   PYHYBRID_SHARED Channels<T> operator[](Index node) const {
@@ -62,7 +60,4 @@ struct PoolsBackward {
 };
 
 }  // namespace PYHYBRID_ISA
-
-PYHYBRID_CHANNEL_KERNEL(Pools, PoolsArguments, PoolsForward, PoolsBackward);
-
 }  // namespace pyhybrid

@@ -116,6 +116,7 @@ def test_an_epoch_has_each_graph_once_and_a_rank_reads_its_share(table, streamed
     order = Order(dataset, TrainingConfig(batch_size=5), 0)
     feed = Feed(dataset, order, Trainer(Model(MODEL, profile_of(dataset)), Config(), World()))
     expected = dataset.load(dataset.splits["train"]).columns["graph_labels"][:, 0]
+    monkeypatch.setattr(feed.trainer, "stage", lambda batch: batch)  # which would pad it
     epochs = [[batch["graph_labels"][:, 0] for batch in feed.training(epoch)] for epoch in (0, 1)]
     assert order.window_count > 2
     for batches in epochs:
