@@ -38,7 +38,7 @@ class AcrossQueries {
       transpose(by_column_, head.of(a_.q.value).row_range(first, count));
       multiply(weights, as_is(k), by_column_);
       softmax_.exponentiate();
-      multiply(out, transposed(v), weights);
+      sum_over_keys(out, v, weights);
       softmax_.normalise(out);
       transpose(head.of(a_.out.value).row_range(first, count), out.column_range(0, count));
     }
@@ -65,7 +65,7 @@ class AcrossQueries {
       multiply(k_grad_, as_is(of_scores.column_range(0, count)), by_row_,
                first > begin ? k_grad_ : Input<T>{});
       if (!a_.q.grad) continue;
-      multiply(by_column_.column_range(0, of_scores.columns), transposed(k), of_scores);
+      sum_over_keys(by_column_.column_range(0, of_scores.columns), k, of_scores);
       transpose(head.of(a_.q.grad).row_range(first, count), by_column_.column_range(0, count));
     }
   }
@@ -83,6 +83,16 @@ class AcrossQueries {
 
  private:
   static constexpr Index kQueries = 6 * kLanes<T>;
+
+  // out = ofᵀ weights, from as many keys at a time as the first cache holds.
+  static void sum_over_keys(Matrix<T> out, Input<T> of, Input<T> weights) {
+    constexpr Index kKeys = 64;
+    for (Index first = 0; first < of.rows; first += kKeys) {
+      const Index count = std::min(kKeys, of.rows - first);
+      multiply(out, transposed(of.row_range(first, count)), weights.row_range(first, count),
+               first ? out : Input<T>{});
+    }
+  }
 
   // Copied together if they are read more than once: rows far apart share few cache sets.
   std::pair<Input<T>, Input<T>> keys_and_values(Heads head) {
