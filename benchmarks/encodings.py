@@ -92,5 +92,5 @@ def run() -> Iterator[Comparison]:
         sample = Sample.of(name, links_of(ITEMS[items](count)))
         with threads(core_count):
             yield from (of_the_paper(sample, target=2), walks(sample))
-            if "molecules" in items:  # elsewhere, rings are no default and igraph takes minutes
+            if "molecules" in items:  # on dense graphs, igraph's rings take minutes
                 yield rings(sample)

@@ -89,6 +89,7 @@ class Detours {
   }
 
   void advance(int centre) {
+    if (std::ssize(next_) > std::max(graph_.size() / 12, 16)) return advance_all(centre);
     frontier_.clear();
     for (const int node : next_) frontier_.emplace_back(node, std::exchange(marks_[node].fresh, 0));
     next_.clear();
@@ -99,7 +100,20 @@ class Detours {
     }
   }
 
+  // From a wide frontier it is quicker for each node to ask its neighbours, which takes no branch.
+  void advance_all(int centre) {
+    fresh_.assign(graph_.size(), 0);
+    for (const int node : next_) fresh_[node] = std::exchange(marks_[node].fresh, 0);
+    next_.clear();
+    for (int node = 0; node < graph_.size(); ++node) {
+      Bits searches = 0;
+      for (const int neighbour : graph_.neighbours(node)) searches |= fresh_[neighbour];
+      if (node != centre) reach(node, searches);
+    }
+  }
+
   const Component& graph_;
+  std::vector<Bits> fresh_;
   std::vector<Mark> marks_;
   std::vector<int> systems_, visited_, next_;
   int system_ = 0;  // the centre's

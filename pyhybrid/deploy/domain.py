@@ -1,14 +1,11 @@
 """Finds the graphs that hold something which a model has never seen."""
 
-import functools
-
-import torch
+import numpy as np
 
 from pyhybrid.data import ATOM_CATEGORIES, BOND_CATEGORIES, Batch, categories
 from pyhybrid.deploy.hydrogens import STRIPPED, StrippedHydrogens
 from pyhybrid.nn import Model
 
-_stripped = functools.cache(StrippedHydrogens)
 _ELEMENT = "atomic number"
 _CODES = {
     "atom chirality": categories.CHIRALITIES,
@@ -30,21 +27,26 @@ def category_names(model: Model) -> tuple[list[str], list[str]]:
 
 def out_of_domain(model: Model, batch: Batch) -> list[str]:
     """For each graph, what is new to the model, or ""."""
-    causes = [""] * (len(batch["ptr"]) - 1)
-    features = model.node_features, model.edge_embedding.features
-    codes = {name: batch[name].to(f.slots.device) for f in features for name in f.categorical}
-    for of_edges, level in enumerate(features):
-        if not (unknown := level.unknown(codes).cpu()).numel():
+    ptr = batch["ptr"].numpy()
+    causes = [""] * (len(ptr) - 1)
+    for of_edges, features in enumerate((model.node_features, model.edge_embedding.features)):
+        if not features.categories:
             continue
-        nodes = batch["edge_index"][1, unknown[:, 0]] if of_edges else unknown[:, 0].contiguous()
-        graphs = torch.searchsorted(batch["ptr"], nodes, right=True) - 1
-        names = category_names(model)[of_edges]
-        for graph, (_, column, code) in zip(graphs.tolist(), unknown.tolist(), strict=True):
+        # `Features.unknown` in NumPy, which takes a fifth of the time on one molecule.
+        codes = np.column_stack([batch[name].numpy() for name in features.categorical])
+        slots, starts = (x.numpy(force=True) for x in (features.slots, features.column_starts))
+        if not (unseen := slots.take(codes + starts) == features.width).any():
+            continue
+        (rows, columns), names = unseen.nonzero(), category_names(model)[of_edges]
+        nodes = batch["edge_index"].numpy()[1, rows] if of_edges else rows
+        graphs = ptr.searchsorted(nodes, "right") - 1
+        for graph, column, code in zip(graphs, columns, codes[unseen].tolist(), strict=True):
             causes[graph] = (
                 causes[graph] or f"{_name(names[column], code)} was not seen in training"
             )
     if model.profile.explicit_hydrogens:
-        for graph in _stripped()(batch).nonzero()[:, 0].tolist():
+        hydrogenated = np.logical_or.reduceat(batch["numbers"].numpy() == 1, ptr[:-1])
+        for graph in () if hydrogenated.all() else np.flatnonzero(StrippedHydrogens()(batch)):
             causes[graph] = causes[graph] or STRIPPED
     return causes
 

@@ -63,8 +63,6 @@ class Features(nn.Module):
         if self.categories == 0:
             return self.slots.new_zeros(0, 3)
         unseen = self._slots(batch) == self.width
-        if not bool(unseen.any()):
-            return self.slots.new_zeros(0, 3)
         return torch.cat([unseen.nonzero(), self._codes(batch)[unseen].unsqueeze(1)], 1)
 
     def _codes(self, batch: dict[str, Tensor]) -> Tensor:
