@@ -1,7 +1,7 @@
 """Records the operators that some work calls on the CPU; `csrc/torch/tape.cpp` replays them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -11,10 +11,15 @@ import pyhybrid.ops.library  # noqa: F401
 _READS_VALUES = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
 
 
+class Tape(NamedTuple):
+    replay: Callable[[], None]
+    length: int  # in operators, of which each takes about a kilobyte
+
+
 class _Recording(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
-        self.tape, self.repeatable = torch.classes.pyhybrid.Tape(), True
+        self.tape, self.length, self.repeatable = torch.classes.pyhybrid.Tape(), 0, True
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -28,16 +33,17 @@ class _Recording(TorchDispatchMode):
         # `torch.tensor` fills its result without an operator, and then passes it through this one.
         if reads or operator is torch.ops.aten.lift_fresh.default:
             self.repeatable = False
+        self.length += not operator.is_view
         self.tape.record_next()
         return operator(*arguments, **keywords)
 
 
-def record(work: Callable[[], object]) -> Callable[[], None] | None:
+def record(work: Callable[[], object]) -> Tape | None:
     """Does the work, and returns what does it again on the same memory, but much sooner.
 
-    The work must leave its results in tensors that it did not make. It cannot be repeated, and
-    None is returned, if values pass between tensors and Python or decide a shape. Inference mode
-    would hide some such operators within others.
+    The work must leave its results in tensors that it did not make, and must not read values with
+    `tolist` or `numpy`. If it calls `item` or `torch.tensor`, or values decide a shape, None is
+    returned. Inference mode would hide some such operators within others.
     """
     recording = _Recording()
     try:
@@ -45,4 +51,4 @@ def record(work: Callable[[], object]) -> Callable[[], None] | None:
             work()
     finally:
         plain = recording.tape.finish()
-    return recording.tape.replay if plain and recording.repeatable else None
+    return Tape(recording.tape.replay, recording.length) if plain and recording.repeatable else None

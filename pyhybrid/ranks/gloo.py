@@ -53,7 +53,7 @@ class GlooWorld(World):
         self._store, self._failures = dist.PrefixStore(f"pyhybrid/{attempt}", store), 0
         if not dist.is_initialized():
             start_process_group(self._store, rank, size, one_host)
-        self._group = dist.new_group(backend="gloo", timeout=_PATIENCE)  # apart from DDP's
+        self._group = dist.new_group(backend="gloo", timeout=_PATIENCE)  # apart from a user's
         super().__init__(rank, size)
 
     def gather(self, value: T) -> list[T]:

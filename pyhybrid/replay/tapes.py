@@ -1,6 +1,7 @@
 """Small batches on a CPU, where Python and autograd would take much of the time."""
 
 import collections
+import contextlib
 from collections.abc import Callable
 
 import torch
@@ -8,11 +9,11 @@ from torch import Tensor
 
 from pyhybrid.data import Batch
 from pyhybrid.nn import Model
-from pyhybrid.ops.tape import record
+from pyhybrid.ops.tape import Tape, record
 from pyhybrid.replay.padding import FINE, Landing, Packed, pack
 
 _USES_BEFORE_RECORDING = 3  # A recording takes as long as a few replays save.
-_MOST_TAPES = 256
+_MOST_OPERATORS = 100_000  # on all tapes together
 
 
 class Tapes:
@@ -24,9 +25,9 @@ class Tapes:
         self._most_rows = largest // model.config.hidden
         self._two_way = model.edge_embedding.two_way
         self._landing = Landing(torch.device("cpu"))
-        self._tapes: dict[object, Callable[[], None] | None] = {}
+        self._tapes: dict[object, Tape] = {}
         self._uses = collections.Counter[object]()
-        self._room, self._tried = _MOST_TAPES, False
+        self._room, self._tried = _MOST_OPERATORS, False
 
     def stage(self, batch: Batch) -> Batch | Packed:
         rows = batch["numbers"].size(0) + batch["edge_index"].size(1) // 8
@@ -38,11 +39,12 @@ class Tapes:
         if self._tried or not (tape := self._tapes.get(packed.layout)):
             return self._run(packed.layout, lambda: work(inputs.views()))
         # Recording leans on torch's internals, so the first replay, on a new batch, is checked.
-        with torch.random.fork_rng([]):
-            tape()
-        replayed, self._tried = result.clone(), True
+        replayed, self._tried = None, True
+        with torch.random.fork_rng([]), contextlib.suppress(RuntimeError):
+            tape.replay()
+            replayed = result.clone()
         work(inputs.views())
-        if not torch.equal(replayed, result):
+        if replayed is None or not torch.equal(replayed, result):
             self._tapes, self._room = {}, 0
 
     def run(self, key: object, work: Callable[[], None]) -> None:
@@ -51,10 +53,11 @@ class Tapes:
 
     def _run(self, key: object, work: Callable[[], object]) -> None:
         if tape := self._tapes.get(key):
-            return tape()
+            return tape.replay()
         self._uses[key] += 1
-        if self._uses[key] != _USES_BEFORE_RECORDING or not self._room:
+        if self._uses[key] != _USES_BEFORE_RECORDING or self._room <= 0:
             work()
-            return
-        self._tapes[key] = record(work)
-        self._room = self._room - 1 if self._tapes[key] else 0
+        elif tape := record(work):
+            self._tapes[key], self._room = tape, self._room - tape.length
+        else:
+            self._room = 0

@@ -17,7 +17,7 @@ from pyhybrid.ranks import World
 from pyhybrid.replay.cuda_graphs import Replayer
 from pyhybrid.replay.padding import Packed
 from pyhybrid.replay.tapes import Tapes
-from pyhybrid.training.ddp import GpuExchange
+from pyhybrid.training.gpu_exchange import GpuExchange
 from pyhybrid.training.loss import Loss
 from pyhybrid.training.optimiser import Optimiser
 

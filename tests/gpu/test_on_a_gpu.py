@@ -16,7 +16,7 @@ from pyhybrid.devices import why_no_gpu
 from pyhybrid.errors import InputError
 from pyhybrid.nn.convs import CONVS
 from pyhybrid.ranks import World
-from pyhybrid.training.ddp import GpuExchange
+from pyhybrid.training.gpu_exchange import GpuExchange
 from pyhybrid.training.trainer import make_trainer
 
 pytestmark = pytest.mark.skipif(bool(why_no_gpu()), reason=why_no_gpu())

@@ -60,6 +60,12 @@ def test_a_hub_with_more_neighbours_than_one_search_takes(device):
     assert_equal_networkx(device, [wheel])
 
 
+def test_wide_frontiers_and_ring_systems_along_a_chain(device):
+    chain = nx.path_graph(70)
+    chain.add_edges_from([(3, 8), (8, 12), (20, 22), (40, 60), (45, 50)])
+    assert_equal_networkx(device, [nx.gnp_random_graph(60, 0.12, seed=0), chain])
+
+
 def test_the_rings_of_naphthalene_and_of_a_macrocycle(device):
     naphthalene = molecule(10, [*range(10), 0], [0, 5])
     node, edge = run_on(device, ops.ring_encodings, *collate([naphthalene, nx.cycle_graph(30)]))

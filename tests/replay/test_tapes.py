@@ -9,7 +9,7 @@ import torch
 from benchmarks.synthetic import labelled_batch, synthetic_graphs, synthetic_model
 from pyhybrid.config import Config, ModelConfig, TrainingConfig
 from pyhybrid.nn.convs import CONVS
-from pyhybrid.ops.tape import record
+from pyhybrid.ops.tape import Tape, record
 from pyhybrid.ranks import World
 from pyhybrid.replay import tapes
 from pyhybrid.training.trainer import Trainer
@@ -24,7 +24,7 @@ def learn(model, graphs, training):
     for step in range(9):
         batch = labelled_batch(graphs, np.random.default_rng(step).permutation(len(graphs)))
         trainer.step(trainer.stage(batch), 0.01 / (1 + step))
-    return trainer.optimiser.average, sum(map(bool, trainer._tapes._tapes.values()))
+    return trainer.optimiser.average, len(trainer._tapes._tapes)
 
 
 @pytest.mark.parametrize(
@@ -43,17 +43,18 @@ def test_replays_change_no_bit(data, config, training, monkeypatch):
     graphs = synthetic_graphs(data, 4, config, forces=data == "crystals")
     model = synthetic_model(graphs, config)
     replayed, made = learn(model, graphs, training)
-    monkeypatch.setattr(tapes, "_MOST_TAPES", 0)
+    monkeypatch.setattr(tapes, "_MOST_OPERATORS", 0)
     plain, none = learn(model, graphs, training)
     assert (made, none) == (2, 0)
     assert torch.equal(replayed, plain)
 
 
-def test_a_recording_that_replays_wrongly_is_given_up(monkeypatch):
+@pytest.mark.parametrize("replay", [lambda: None, lambda: torch.ones(2) + torch.ones(3)])
+def test_a_recording_that_replays_wrongly_is_given_up(replay, monkeypatch):
     graphs = synthetic_graphs("zinc", 4, config := ModelConfig(1, **SMALL))
     model = synthetic_model(graphs, config)
     expected, _ = learn(model, graphs, TrainingConfig())
-    monkeypatch.setattr(tapes, "record", lambda work: work() or (lambda: None))
+    monkeypatch.setattr(tapes, "record", lambda work: work() or Tape(replay, 1))
     weights, made = learn(model, graphs, TrainingConfig())
     assert made == 0 and torch.equal(weights, expected)
 
@@ -80,9 +81,9 @@ def test_a_replay_reads_its_inputs_anew_through_views_and_changes_in_place():
         return (before * doubled).sum((0, 1))
 
     x, out = torch.randn(5, 3), torch.empty(5)
-    replay = record(lambda: out.copy_(formula(x)))
+    tape = record(lambda: out.copy_(formula(x)))
     x.normal_()
-    replay()
+    tape.replay()
     assert torch.equal(out, formula(x))
 
 
