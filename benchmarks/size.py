@@ -1,6 +1,5 @@
 """How the time and memory of a prediction of energy and forces grow with the cell."""
 
-import functools
 import tempfile
 import time
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ import ase.build
 
 import pyhybrid
 from benchmarks.inputs import data_file
-from benchmarks.timing import peak_memory
+from pyhybrid.tuning.memory import PeakMemory
 
 OWN_HEADER = "| Scheme | Atoms | Seconds | Peak memory |\n|---|---|---|---|"
 # The scheme, and the repeats of silicon's cubic cell of eight atoms.
@@ -24,7 +23,7 @@ def run() -> Iterator[str]:
             model = pyhybrid.load(trained)
         for repeat in repeats:
             cell = ase.build.bulk("Si", cubic=True).repeat(repeat)
-            started = time.perf_counter()
-            peak = peak_memory(functools.partial(model.predict, cell))
+            peak, started = PeakMemory(), time.perf_counter()
+            model.predict(cell)
             seconds = time.perf_counter() - started
-            yield f"| {scheme} | {len(cell):,} | {seconds:.2f} | {peak / 1e6:,.0f} MB |"
+            yield f"| {scheme} | {len(cell):,} | {seconds:.2f} | {peak.added() / 1e6:,.0f} MB |"

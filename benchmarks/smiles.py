@@ -43,6 +43,7 @@ def run() -> Iterator[Comparison]:
         seconds["ogb"] / len(smiles),
         seconds["ours"] / len(smiles),
         target=2,
+        interface="command",
     )
 
 
