@@ -24,6 +24,8 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS csrc/*/*_cpu.cpp)
 add_library(pyhybrid_ops SHARED ${operator_sources})
 target_link_libraries(pyhybrid_ops PRIVATE torch::cpu $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 target_precompile_headers(pyhybrid_ops PRIVATE csrc/torch/headers.h)
+# In any kind of build: torch's classes have other members without it, and its wheels have it.
+target_compile_definitions(pyhybrid_ops PRIVATE NDEBUG)
 # The glue is mostly torch's templates, which are slow to optimise and gain little by it.
 target_compile_options(pyhybrid_ops PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(csrc/torch/duals.cpp PROPERTIES

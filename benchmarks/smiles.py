@@ -43,7 +43,6 @@ def run() -> Iterator[Comparison]:
         seconds["ogb"] / len(smiles),
         seconds["ours"] / len(smiles),
         target=2,
-        interface="command",
     )
 
 

@@ -37,7 +37,7 @@ class Comparison:
             self.interface,
             self.baseline_name,
             *(f"{_megabytes(x)} MB" if self.in_bytes else _duration(x) for x in figures),
-            f"{self.ratio:.1f}x",
+            f"{self.ratio:.{2 if 0 < self.target - self.ratio < 0.05 else 1}f}x",
             f"{self.target:g}x" + ("" if self.ratio >= self.target else " (missed)"),
             " / ".join(_megabytes(peak) for peak in (self.baseline_memory, self.our_memory)),
         )
