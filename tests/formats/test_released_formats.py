@@ -34,8 +34,10 @@ def test_version_3_models_predict_as_they_did():
     """With rings, walks and pooling; and with bounded vectors, through forces."""
     item, atoms = "CC1CC1", ase.build.molecule("CH3CH2OH")
     batch = graphs_from_items([item], cutoff=5.0).graphs.batch([0])
-    exported = torchscript.load(FOLDER / "additions_export_1.pt")(batch)["gap"]
-    for gap in (exported, pyhybrid.load(FOLDER / "additions_checkpoint_3.pt").predict(item)["gap"]):
+    gaps = [
+        torchscript.load(FOLDER / f"{x}_export_1.pt")(batch)["gap"] for x in ("additions", "pools")
+    ]
+    for gap in (*gaps, pyhybrid.load(FOLDER / "additions_checkpoint_3.pt").predict(item)["gap"]):
         assert gap.item() == pytest.approx(0.2663423, abs=1e-6)
     batch = graphs_from_items([atoms], cutoff=5.0).graphs.batch([0])
     exported = torchscript.load(FOLDER / "bounded_forces_export_1.pt")(batch)["forces"]
