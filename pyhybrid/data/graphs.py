@@ -131,7 +131,7 @@ def cut(
     max_graphs: float = np.inf,
 ) -> list[int]:
     """The ends of the longest runs within all bounds, after a 0; a larger graph comes alone."""
-    nodes, edges = (np.concatenate([[0.0], c.cumsum()]) for c in (node_counts, edge_counts))
+    nodes, edges = (_starts(c).astype(float) for c in (node_counts, edge_counts))
     cuts = [0]
     while (start := cuts[-1]) < len(node_counts):
         stop = min(

@@ -32,7 +32,7 @@ def out_of_domain(model: Model, batch: Batch) -> list[str]:
     for of_edges, features in enumerate((model.node_features, model.edge_embedding.features)):
         if not features.categories:
             continue
-        # `Features.unknown` in NumPy, which takes a fifth of the time on one molecule.
+        # `Features.unknown` in NumPy, whose calls cost less than torch's on one molecule.
         codes = np.column_stack([batch[name].numpy() for name in features.categorical])
         slots, starts = (x.numpy(force=True) for x in (features.slots, features.column_starts))
         if not (unseen := slots.take(codes + starts) == features.width).any():

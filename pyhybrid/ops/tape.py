@@ -13,7 +13,7 @@ _READS_VALUES = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape
 
 class Tape(NamedTuple):
     replay: Callable[[], None]
-    length: int  # in operators, of which each takes about a kilobyte
+    length: int  # in operators, which its memory grows with
 
 
 class _Recording(TorchDispatchMode):

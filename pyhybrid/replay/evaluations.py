@@ -13,7 +13,7 @@ from pyhybrid.replay.padding import Packed
 from pyhybrid.replay.tapes import Tapes
 
 _LARGEST_CALL = 100_000  # Without training's backward pass, there is less of Python to spare.
-_MOST_LAYOUTS = 1024
+_MOST_LAYOUTS = 1024  # Further ones are evaluated plainly, so that memory stays bounded.
 
 
 class Replayed:

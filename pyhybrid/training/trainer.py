@@ -23,7 +23,7 @@ from pyhybrid.training.optimiser import Optimiser
 
 Staged = Batch | Packed
 
-_LARGEST_REPLAYED = 500_000
+_LARGEST_REPLAYED = 500_000  # as `Tapes` measures a batch
 
 
 class Trainer:

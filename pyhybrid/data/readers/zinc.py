@@ -55,10 +55,8 @@ def _as_molecule(record: Record) -> None:
     from rdkit import Chem
 
     entry, mol = record.item, Chem.RWMol()
-    atoms, orders = (
-        _atoms(),
-        {1: Chem.BondType.SINGLE, 2: Chem.BondType.DOUBLE, 3: Chem.BondType.TRIPLE},
-    )
+    atoms = _atoms()
+    orders = {1: Chem.BondType.SINGLE, 2: Chem.BondType.DOUBLE, 3: Chem.BondType.TRIPLE}
     try:
         for code in entry["atom_type"].array().tolist():
             mol.AddAtom(atoms[code])
